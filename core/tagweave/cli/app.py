@@ -1,0 +1,68 @@
+"""The `tagweave` program, whose commands all come from the registry."""
+
+from typing import Annotated, Any
+
+import typer
+from typer.core import TyperGroup
+
+from tagweave.cli.output import reporting, say
+from tagweave.errors import PluginError, TagweaveError
+from tagweave.registry import BUILT_IN, registry, version
+
+
+class _Commands(TyperGroup):
+    def list_commands(self, ctx: Any) -> list[str]:
+        return registry().names("command")
+
+    def get_command(self, ctx: Any, cmd_name: str) -> Any:
+        single = typer.Typer(add_completion=False, rich_markup_mode="markdown")
+        try:
+            single.command(cmd_name)(registry().load("command", cmd_name))
+        except PluginError as error:
+            if ctx.meta.get("invoked") == cmd_name:
+                raise
+            single.command(cmd_name, help=f"Unavailable: {error}")(lambda: None)
+        return typer.main.get_command(single)
+
+    def resolve_command(self, ctx: Any, args: list[str]) -> Any:
+        ctx.meta["invoked"] = args[0]
+        return super().resolve_command(ctx, args)
+
+    def invoke(self, ctx: Any) -> Any:
+        try:
+            with reporting():
+                return super().invoke(ctx)
+        except TagweaveError as error:
+            say(f"error: {error}")
+            raise typer.Exit(2) from None
+        except KeyboardInterrupt:
+            say("interrupted")
+            raise typer.Exit(130) from None
+
+
+app = typer.Typer(
+    cls=_Commands,
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        print(f"tagweave {version(BUILT_IN)}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    _: Annotated[
+        bool, typer.Option("--version", callback=_print_version, help="Print the version.")
+    ] = False,
+) -> None:
+    """Suggest tags for a user and a resource, and compare the ways of doing so."""
+
+
+def main() -> None:
+    app(prog_name="tagweave")

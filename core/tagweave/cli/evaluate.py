@@ -1,0 +1,42 @@
+"""`tagweave evaluate`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+import tagweave as tw
+from tagweave import defaults
+from tagweave.cli import Data, Json, ReadOptions, Seed, print_json, print_results, reads_data
+
+
+@reads_data
+def evaluate(
+    data: Data,
+    reading: ReadOptions,
+    recommender: Annotated[
+        list[str] | None,
+        typer.Option("--recommender", "-r", metavar="SPEC", help="What to evaluate. Repeatable."),
+    ] = None,
+    split: Annotated[
+        str | None, typer.Option(metavar="SPEC", help="The protocol, by default the newest tenth.")
+    ] = None,
+    test: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="The test posts, in place of a split.")
+    ] = None,
+    core: Annotated[int, typer.Option(min=1, metavar="P", help="Prune DATA to its p-core.")] = 1,
+    seed: Seed = 0,
+    as_json: Json = False,
+) -> None:
+    """Compare recommenders on posts that they were not fitted on."""
+    if split and test:
+        raise tw.SpecError("give --split or --test, not both")
+    components = [tw.resolve("recommender", s) for s in recommender or [defaults.RECOMMENDER]]
+    splitter = tw.resolve("splitter", split) if split else None
+    posts = tw.read(data, **reading)
+    held_out = tw.read(test, **reading) if test else None
+    results = tw.evaluate(posts, components, split=splitter, test=held_out, core=core, seed=seed)
+    if as_json:
+        print_json(results.to_dict())
+    else:
+        print_results(results)

@@ -1,0 +1,70 @@
+"""The arguments and options that several commands share."""
+
+import functools
+import inspect
+from collections.abc import Callable
+from pathlib import Path
+from typing import Annotated, Any, TypeAlias
+
+import typer
+
+from tagweave.errors import SpecError
+
+Data = Annotated[Path, typer.Argument(metavar="DATA", help="A file or folder of tagged posts.")]
+Json = Annotated[bool, typer.Option("--json", help="Print one JSON document.")]
+Seed = Annotated[int, typer.Option(min=0, help="The seed for everything random in fitting.")]
+
+ReadOptions: TypeAlias = dict[str, Any]
+
+
+def _option(*names: str, help: str, metavar: str | None = None) -> Any:
+    return typer.Option(*names, help=help, metavar=metavar, rich_help_panel="Reading")
+
+
+def _reading(
+    format: Annotated[
+        str | None, _option(metavar="READER", help="The reader, if not the one that is detected.")
+    ] = None,
+    column: Annotated[
+        list[str] | None, _option(metavar="FIELD=COLUMN", help="Such as user=owner. Repeatable.")
+    ] = None,
+    tag_separator: Annotated[
+        str | None, _option(metavar="TEXT", help="What stands between the tags in one cell.")
+    ] = None,
+    day_first: Annotated[
+        bool | None, _option("--day-first/--month-first", help="How to read 01/02/2024.")
+    ] = None,
+    skip_bad_rows: Annotated[
+        bool, _option("--skip-bad-rows", help="Count unreadable rows, and go on.")
+    ] = False,
+) -> ReadOptions:
+    columns = {}
+    for pair in column or []:
+        field, _, name = pair.partition("=")
+        if not (field and name):
+            raise SpecError(f"--column takes FIELD=COLUMN, such as user=owner, not {pair!r}")
+        columns[field] = name
+    return {
+        "format": format,
+        "columns": columns,
+        "tag_separator": tag_separator,
+        "day_first": day_first,
+        "skip_bad_rows": skip_bad_rows,
+    }
+
+
+def reads_data(command: Callable[..., None]) -> Callable[..., None]:
+    """Give a command the reading options, as `reading`, ready for `read(path, **reading)`."""
+    own = inspect.signature(command, eval_str=True).parameters
+    added = inspect.signature(_reading).parameters
+    parameters = [p for p in (*own.values(), *added.values()) if p.name != "reading"]
+
+    @functools.wraps(command)
+    def wrapper(**given: Any) -> None:
+        reading = _reading(**{name: given.pop(name) for name in added})
+        command(reading=reading, **given)
+
+    keywords = [parameter.replace(kind=parameter.KEYWORD_ONLY) for parameter in parameters]
+    wrapper.__signature__ = inspect.Signature(keywords)  # type: ignore[attr-defined]
+    wrapper.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
+    return wrapper

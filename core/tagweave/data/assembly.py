@@ -1,0 +1,77 @@
+"""From parsed rows to a Folksonomy. Nothing in the result depends on the order of the rows."""
+
+from itertools import chain
+
+import numpy as np
+import pandas as pd
+
+from tagweave.data.cells import NATIVE, Columns, tag_key
+from tagweave.data.content import Content
+from tagweave.data.folksonomy import Folksonomy, first_of_each
+from tagweave.data.vocabulary import Vocabulary
+from tagweave.matrices import Codes, Floats, Matrix, from_rows
+
+
+def assemble(columns: Columns) -> Folksonomy:
+    """Make one post of the rows that share a user and a resource.
+
+    Its tags are united, its earliest time stands, and one private row makes it private.
+    """
+    users, row_user = Vocabulary.of(columns["user"])
+    resources, row_resource = Vocabulary.of(columns["resource"])
+    row_time = np.array(columns["time"], float)
+
+    pairs, row_pair = np.unique(
+        row_user.astype(np.int64) * len(resources) + row_resource, return_inverse=True
+    )
+    time = np.full(len(pairs), np.nan)
+    np.fmin.at(time, row_pair, row_time)
+    order = np.argsort(np.nan_to_num(time, nan=-np.inf), kind="stable")
+    row_post = np.argsort(order)[row_pair]
+    user, resource = np.divmod(pairs[order], max(len(resources), 1))
+
+    table = {"resource": resources.names.array[resource]}
+    for name in sorted(set(columns) - set(NATIVE)):
+        table[name] = _earliest_values(columns[name], row_post, row_time, len(pairs))
+    tags, spellings, written = _united_tags(columns["tags"], row_post, len(pairs))
+    return Folksonomy(
+        users=users,
+        resources=resources,
+        tags=tags,
+        spellings=spellings,
+        user=user.astype(np.int32),
+        resource=resource.astype(np.int32),
+        time=time[order],
+        private=np.bincount(row_post, columns["private"], len(pairs)) > 0,
+        written=written,
+        content=Content.of(pd.DataFrame(table)),
+    )
+
+
+def _earliest_values(
+    column: list[str], row_post: Codes, row_time: Floats, posts: int
+) -> pd.api.extensions.ExtensionArray:
+    """Each post's earliest value that is not empty, and of equally early ones the first by name."""
+    values = pd.array(column, dtype="str")
+    order = np.arange(len(values))
+    if len(values) > posts:
+        distinct, codes = Vocabulary.of(values)
+        order = np.lexsort((codes, row_time, (distinct.names == "")[codes]))
+    return values.take(first_of_each(row_post, order, posts))
+
+
+def _united_tags(
+    column: list[list[str]], row_post: Codes, posts: int
+) -> tuple[Vocabulary, Vocabulary, Matrix]:
+    raw, codes = Vocabulary.of(list(chain.from_iterable(column)))
+    spellings, spelling = Vocabulary.of([" ".join(name.split()) for name in raw.names.tolist()])
+    tags, tag_of = Vocabulary.of([tag_key(name) for name in spellings.names.tolist()])
+    spelling = spelling[codes]
+    post = np.repeat(row_post, np.fromiter(map(len, column), np.int64, len(column)))
+
+    # Where a post has a tag in two spellings, the first by name stands.
+    pairs, pair = np.unique(post * len(tags) + tag_of[spelling], return_inverse=True)
+    first = np.full(len(pairs), len(spellings), np.int32)
+    np.minimum.at(first, pair, spelling)
+    post, tag = np.divmod(pairs, max(len(tags), 1))
+    return tags, spellings, from_rows(first + 1, tag, np.bincount(post, minlength=posts), len(tags))

@@ -1,0 +1,253 @@
+"""A collection of posts."""
+
+from __future__ import annotations
+
+from functools import cached_property
+from itertools import pairwise
+from typing import Any
+
+import attrs
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from tagweave.data.content import TEXT_FIELDS, Content
+from tagweave.data.vocabulary import Vocabulary
+from tagweave.errors import SpecError
+from tagweave.matrices import (
+    Codes,
+    Floats,
+    Mask,
+    Matrix,
+    from_rows,
+    one_hot,
+    row_of_entries,
+    with_values,
+)
+
+NOBODY = ""
+
+
+@attrs.frozen(eq=False, repr=False, kw_only=True)
+class Folksonomy:
+    """Posts in order of time, then user, then resource. Posts without a time come first.
+
+    `user`, `resource`, `time` and `private` hold one value per post. `written` is posts × tags,
+    and each entry is 1 + the code in `spellings` of the tag as it was written there. `tags` holds
+    the tags' identities. In a collection that has no user ids, the one user's name is empty.
+    """
+
+    users: Vocabulary
+    resources: Vocabulary
+    tags: Vocabulary
+    spellings: Vocabulary
+    user: Codes
+    resource: Codes
+    time: Floats
+    private: Mask
+    written: Matrix
+    content: Content
+
+    def __len__(self) -> int:
+        return len(self.user)
+
+    def __repr__(self) -> str:
+        stats = self.stats()
+        counts = ", ".join(f"{stats[n]:,} {n}" for n in ("posts", "users", "resources", "tags"))
+        return f"<Folksonomy of {counts}>"
+
+    # Projections
+
+    @cached_property
+    def post_tags(self) -> Matrix:
+        """Posts × tags: 1 where the post has the tag."""
+        return with_values(self.written, np.ones(self.written.nnz))
+
+    @cached_property
+    def user_posts(self) -> Matrix:
+        """Users × posts: 1 where the user made the post."""
+        return one_hot(self.user, len(self.users)).T.tocsr()
+
+    @cached_property
+    def resource_posts(self) -> Matrix:
+        """Resources × posts: 1 where the post is of the resource."""
+        return one_hot(self.resource, len(self.resources)).T.tocsr()
+
+    @cached_property
+    def user_tags(self) -> Matrix:
+        """UT: how many of the user's posts have the tag."""
+        return _sorted(self.user_posts @ self.post_tags)
+
+    @cached_property
+    def resource_tags(self) -> Matrix:
+        """RT: how many of the resource's posts have the tag."""
+        return _sorted(self.resource_posts @ self.post_tags)
+
+    @cached_property
+    def user_resources(self) -> Matrix:
+        """UR: 1 where the user posted the resource."""
+        return self.per_user_and_resource(np.ones(len(self)))
+
+    def per_user_and_resource(self, values: Any) -> Matrix:
+        """Users × resources, holding one value for each post."""
+        posts = self.user_posts
+        lengths, width = np.diff(posts.indptr), len(self.resources)
+        return _sorted(
+            from_rows(values[posts.indices], self.resource[posts.indices], lengths, width)
+        )
+
+    @cached_property
+    def tag_use(self) -> Floats:
+        """How many posts have each tag."""
+        return np.bincount(self.written.indices, minlength=len(self.tags)).astype(float)
+
+    @cached_property
+    def post_sizes(self) -> Codes:
+        """How many tags each post has."""
+        return np.diff(np.asarray(self.written.indptr))
+
+    @cached_property
+    def labels(self) -> NDArray[np.object_]:
+        """Each tag's most used spelling. A tag that no post has is shown as its identity."""
+        spelling = self.written.data - 1
+        tag = np.full(len(self.spellings), -1)
+        tag[spelling] = self.written.indices
+        order = np.argsort(-np.bincount(spelling, minlength=len(tag)), kind="stable")
+        best = first_of_each(tag, order[tag[order] >= 0], len(self.tags))
+        labels: NDArray[np.object_] = self.tags.names.to_numpy(object, copy=True)
+        labels[best >= 0] = self.spellings.names[best[best >= 0]]
+        return labels
+
+    @cached_property
+    def describing_post(self) -> Codes:
+        """The post whose text is each resource's: its earliest with any. -1 without posts."""
+        order = np.argsort(~self.content.has(TEXT_FIELDS), kind="stable")
+        return first_of_each(self.resource, order, len(self.resources))
+
+    # What the collection has
+
+    @cached_property
+    def one_person(self) -> bool:
+        """Whether the posts came without user ids."""
+        return len(self.users) == 1 and self.users.names[0] == NOBODY
+
+    @cached_property
+    def has_times(self) -> bool:
+        return len(self) > 0 and not np.isnan(self.time[-1])
+
+    @cached_property
+    def has_text(self) -> bool:
+        """Whether any post has a title, a description or a URL."""
+        return bool(self.content.has(TEXT_FIELDS).any()) or any(self.content.texts(["url"]))
+
+    def stats(self) -> dict[str, Any]:
+        """The five counts, and more that tells which recommenders may suit the data."""
+        per_resource = np.diff(self.resource_posts.indptr)
+        times = self.time[~np.isnan(self.time)]
+        span = [moment.isoformat() for moment in as_datetimes(times[[0, -1]] if len(times) else [])]
+        return {
+            "users": int(np.count_nonzero(np.diff(self.user_posts.indptr))),
+            "resources": int(np.count_nonzero(per_resource)),
+            "tags": int(np.count_nonzero(self.tag_use)),
+            "posts": len(self),
+            "assignments": int(self.written.nnz),
+            "tags_per_post": self.written.nnz / max(len(self), 1),
+            "resources_posted_once": int(np.count_nonzero(per_resource == 1)),
+            "tags_used_once": int(np.count_nonzero(self.tag_use == 1)),
+            "private_posts": int(self.private.sum()),
+            "posts_with_text": int(self.content.has(TEXT_FIELDS).sum()),
+            "posts_with_time": len(times),
+            "first_time": span[0] if span else None,
+            "last_time": span[1] if span else None,
+        }
+
+    # Parts of the collection
+
+    def subset(self, posts: Mask | Codes) -> Folksonomy:
+        """These posts, given as a mask or as places, with the same codes as here."""
+        posts = np.unique(np.arange(len(self))[posts])
+        return attrs.evolve(
+            self,
+            user=self.user[posts],
+            resource=self.resource[posts],
+            time=self.time[posts],
+            private=self.private[posts],
+            written=self.written[posts],
+            content=self.content.take(posts),
+        )
+
+    def compact(self) -> Folksonomy:
+        """The same posts with new codes, and no trace of names or text that they do not use."""
+        users, user = self.users.used(self.user)
+        resources, resource = self.resources.used(self.resource)
+        tags, tag = self.tags.used(self.written.indices)
+        spellings, spelling = self.spellings.used(self.written.data - 1)
+        return attrs.evolve(
+            self,
+            users=users,
+            resources=resources,
+            tags=tags,
+            spellings=spellings,
+            user=user,
+            resource=resource,
+            written=from_rows(spelling + 1, tag, self.post_sizes, len(tags)),
+            content=Content.of(self.content.to_frame()),
+        )
+
+    def public(self) -> Folksonomy:
+        """The posts that everyone may learn from, compacted. One person's are all of theirs."""
+        hidden = self.private.any() and not self.one_person
+        return (self.subset(~self.private) if hidden else self).compact()
+
+    def core(self, p: int) -> Folksonomy:
+        """The p-core: what is left when every user, resource and tag is in `p` posts or more."""
+        if p < 1:
+            raise SpecError(f"a p-core needs p of 1 or more, not {p}")
+        post, tag = row_of_entries(self.written), self.written.indices
+        kept = np.arange(len(post))
+        while True:
+            alive = np.bincount(post[kept], minlength=len(self)) > 0
+            for codes, names in (self.user, self.users), (self.resource, self.resources):
+                alive &= np.bincount(codes[alive], minlength=len(names))[codes] >= p
+            common = np.bincount(tag[kept], minlength=len(self.tags)) >= p
+            stay = alive[post[kept]] & common[tag[kept]]
+            if stay.all():
+                break
+            kept = kept[stay]
+        sizes = np.bincount(post[kept], minlength=len(self))
+        written = from_rows(self.written.data[kept], tag[kept], sizes, len(self.tags))
+        return attrs.evolve(self, written=written).subset(sizes > 0).compact()
+
+    def to_frame(self) -> pd.DataFrame:
+        """One row per post in the native columns, with the tags as they were written."""
+        spelled = self.spellings.names.to_numpy(object)[self.written.data - 1].tolist()
+        ends = self.written.indptr.tolist()
+        content = self.content.to_frame()
+        native = {
+            "user": self.users.names[self.user],
+            "resource": content.pop("resource"),
+            "tags": pd.Series([spelled[a:b] for a, b in pairwise(ends)], dtype=object),
+            "time": as_datetimes(self.time),
+            "private": self.private,
+        }
+        if self.one_person:
+            del native["user"]
+        return pd.concat([pd.DataFrame(native), content], axis=1)
+
+
+def as_datetimes(seconds: Any) -> pd.DatetimeIndex:
+    """Seconds since 1970 as UTC times, to the microsecond."""
+    microseconds = np.round(np.asarray(seconds, float) * 1e6)
+    return pd.DatetimeIndex(microseconds.astype("datetime64[us]"), tz="UTC")
+
+
+def first_of_each(groups: Codes, order: Codes, size: int) -> Codes:
+    """For each group, the first item in `order` that belongs to it, or -1."""
+    places = np.full(size, len(order))
+    np.minimum.at(places, groups[order], np.arange(len(order)))
+    return np.append(order, -1).take(places)
+
+
+def _sorted(matrix: Matrix) -> Matrix:
+    matrix.sort_indices()
+    return matrix

@@ -1,0 +1,150 @@
+"""A batch of requests for tags, in the codes of the data that a model was fitted on."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Mapping
+from functools import cached_property
+from itertools import islice
+from typing import Any, TypeAlias
+
+import attrs
+import numpy as np
+import pandas as pd
+
+from tagweave.data import cells
+from tagweave.data.cells import NATIVE, Columns, tag_key
+from tagweave.data.content import DEFAULT_FIELDS, TEXT_FIELDS, count_words, joined
+from tagweave.data.folksonomy import Folksonomy
+from tagweave.errors import DataError
+from tagweave.matrices import Codes, Floats, Matrix, one_hot
+
+Rows: TypeAlias = pd.DataFrame | Iterable[Mapping[str, Any]]
+
+
+@attrs.frozen(eq=False)
+class Queries:
+    """Parsed rows, seen through `data`. A user or resource with no post there has the code -1.
+
+    `memo` is for what several models derive from the same batch, such as its Tf-Idf.
+    """
+
+    _columns: Columns
+    _data: Folksonomy
+    memo: dict[Any, Any] = attrs.field(factory=dict, init=False, repr=False)
+
+    @classmethod
+    def of(cls, rows: Rows, data: Folksonomy) -> Queries:
+        """All of these rows, a DataFrame or dicts in the native fields, as one batch."""
+        return cls(next(batches(rows, None), cells.parse({}, 0)), data)
+
+    def __len__(self) -> int:
+        return len(self._columns["user"])
+
+    def take(self, rows: list[int], data: Folksonomy) -> Queries:
+        """Some of these queries, seen through other data."""
+        columns = {name: [values[row] for row in rows] for name, values in self._columns.items()}
+        return Queries(columns, data)
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        """The shape of these queries' scores: queries × tags."""
+        return len(self), len(self._data.tags)
+
+    @cached_property
+    def user(self) -> Codes:
+        return _known(self._data.users.codes(self._columns["user"]), self._data.user_posts)
+
+    @cached_property
+    def resource(self) -> Codes:
+        codes = self._data.resources.codes(self._columns["resource"])
+        return _known(codes, self._data.resource_posts)
+
+    @cached_property
+    def users(self) -> Matrix:
+        """Queries × users, so that `queries.users @ matrix` picks each query's row."""
+        return one_hot(self.user, len(self._data.users))
+
+    @cached_property
+    def resources(self) -> Matrix:
+        """Queries × resources, so that `queries.resources @ matrix` picks each query's row."""
+        return one_hot(self.resource, len(self._data.resources))
+
+    @cached_property
+    def chosen(self) -> Matrix:
+        """Queries × tags: 1 for the tags that are already chosen."""
+        keys = [list({tag_key(tag) for tag in tags}) for tags in self._columns["tags"]]
+        return count_words(keys, self._data.tags)
+
+    @cached_property
+    def time(self) -> Floats:
+        """Seconds since 1970. A query without a time comes one second after the newest post."""
+        given = np.array(self._columns["time"], float)
+        following = self._data.time[-1] + 1 if self._data.has_times else np.nan
+        return np.where(np.isnan(given), following, given)
+
+    def texts(self, fields: Iterable[str] = DEFAULT_FIELDS) -> list[str]:
+        """Each query's text in these fields."""
+        return joined(fields, self.column)
+
+    def column(self, name: str) -> list[str]:
+        """One field of each query. A query without text takes what it lacks from its resource."""
+        values = list(self._columns.get(name, [""] * len(self)))
+        if name not in NATIVE and len(self._without_text) and name in self._data.content.fields:
+            posts = self._data.describing_post[self.resource[self._without_text]]
+            known = self._data.content.take(posts).column(name)
+            for place, value in zip(self._without_text, known, strict=True):
+                values[place] = values[place] or value
+        return values
+
+    @cached_property
+    def _without_text(self) -> Codes:
+        bare = self.resource >= 0
+        for name in set(TEXT_FIELDS) & set(self._columns):
+            bare &= np.array([not text for text in self._columns[name]], bool)
+        return np.flatnonzero(bare)
+
+
+def _known(codes: Codes, posts: Matrix) -> Codes:
+    found = codes[codes >= 0]
+    codes[codes >= 0] = np.where(posts.indptr[found + 1] > posts.indptr[found], found, -1)
+    return codes
+
+
+def batches(rows: Rows, size: int | None) -> Iterator[Columns]:
+    """Parse queries `size` at a time, or all at once."""
+    done = 0
+
+    def reject(place: int, reason: str) -> None:
+        raise DataError(f"query {done + place + 1}: {reason}")
+
+    for table, length in _tables(rows, size):
+        yield cells.parse(table, length, reject)
+        done += length
+
+
+def _tables(rows: Rows, size: int | None) -> Iterator[tuple[Columns, int]]:
+    if isinstance(rows, pd.DataFrame):
+        step = size or max(len(rows), 1)
+        for start in range(0, len(rows), step):
+            part = rows.iloc[start : start + step]
+            yield columns_of(part), len(part)
+        return
+    remaining = iter(rows)
+    while records := list(islice(remaining, size)):
+        if not all(isinstance(record, Mapping) for record in records):
+            raise DataError("expected a DataFrame, or a list of dicts with the native fields")
+        names = dict.fromkeys(name for record in records for name in record)
+        yield {name: [record.get(name) for record in records] for name in names}, len(records)
+
+
+def columns_of(frame: pd.DataFrame) -> Columns:
+    """A frame's columns as lists, with its times as seconds."""
+    if frame.columns.has_duplicates:
+        raise DataError(f"the column {frame.columns[frame.columns.duplicated()][0]!r} occurs twice")
+    columns = {}
+    for name, column in frame.items():
+        if name == "time" and pd.api.types.is_datetime64_any_dtype(column):
+            moments = pd.to_datetime(column, utc=True).dt.tz_localize(None).to_numpy("M8[us]")
+            column = pd.Series((moments - np.datetime64(0, "us")) / np.timedelta64(1, "s"))
+        columns[str(name)] = column.tolist()
+    return columns

@@ -1,0 +1,127 @@
+"""From a file or a DataFrame, through a reader, to posts or queries."""
+
+import hashlib
+import os
+from collections.abc import Iterable, Mapping
+from itertools import compress
+from pathlib import Path
+from typing import Any, TypeAlias
+
+import pandas as pd
+
+from tagweave.contracts import Reader
+from tagweave.data import cells
+from tagweave.data.assembly import assemble
+from tagweave.data.cells import Columns
+from tagweave.data.content import TEXT_FIELDS
+from tagweave.data.folksonomy import Folksonomy
+from tagweave.data.queries import columns_of
+from tagweave.data.source import Source
+from tagweave.errors import DataError, PluginError
+from tagweave.registry import registry
+from tagweave.runtime import notice, progress
+from tagweave.specs import resolve
+
+Readable: TypeAlias = str | os.PathLike[str] | pd.DataFrame | Iterable[Mapping[str, Any]]
+
+
+def read(
+    data: Readable | Folksonomy, *, format: str | Reader | None = None, **options: Any
+) -> Folksonomy:
+    """Read posts from a path, a DataFrame or dicts. A Folksonomy is returned as it is.
+
+    The reader is chosen from the path and its content unless `format` names one. The options are
+    those of `Source`: `columns`, `tag_separator`, `day_first` and `skip_bad_rows`.
+    """
+    if isinstance(data, Folksonomy):
+        return data
+    source = _source(data, options)
+    with progress(f"Reading {source}"):
+        columns, untagged = _parsed(source, format, posts=True)
+        if not columns["tags"]:
+            found = f"no tags in any of its {untagged:,} rows" if untagged else "no posts"
+            raise DataError(f"{source} has {found}, so there is nothing to learn from")
+        if untagged:
+            notice(f"{source}: skipped {_rows(untagged)} without tags")
+        return assemble(columns)
+
+
+def read_queries(
+    data: Readable, *, format: str | Reader | None = None, **options: Any
+) -> pd.DataFrame:
+    """Read rows as `read` does, but in their order, unmerged, and with or without tags."""
+    return pd.DataFrame(_parsed(_source(data, options), format, posts=False)[0])
+
+
+def _source(data: Readable, options: dict[str, Any]) -> Source:
+    if isinstance(data, str | os.PathLike):
+        path = Path(data)
+        if not path.exists():
+            raise DataError(f"{path}: no such file or folder")
+        return Source(path=path, **options)
+    frame = data if isinstance(data, pd.DataFrame) else pd.DataFrame(list(data), dtype=object)
+    return Source(frame=frame, **options)
+
+
+def _parsed(source: Source, format: str | Reader | None, *, posts: bool) -> tuple[Columns, int]:
+    """The good rows, and how many were left out as posts because they have no tags."""
+    try:
+        reader = _recognise(source) if format is None else resolve("reader", format)
+        frame = reader.read(source) if reader else pd.DataFrame(source.frame)
+    except OSError as error:
+        raise DataError(f"cannot read {source}: {error.strerror or error}") from error
+    keep = [True] * len(frame)
+
+    def reject(place: int, reason: str) -> None:
+        source.reject(frame.index[place], reason, str(frame.index.name or "row"))
+        keep[place] = False
+
+    columns = cells.parse(columns_of(frame), len(frame), reject)
+    untagged = 0
+    if posts:
+        has_users = any(compress(columns["user"], columns["tags"]))
+        rows = zip(columns["user"], columns["resource"], columns["tags"], strict=True)
+        for place, (user, resource, tags) in enumerate(rows):
+            if not tags:
+                untagged += keep[place]
+                keep[place] = False
+            elif has_users and not user:
+                reject(place, "there is no user, though other rows have one")
+            elif not resource and not _name_by_text(columns, place):
+                reject(place, "there is no resource, and no text to know it by")
+    if source.rejected:
+        first, why = next(iter(source.rejected.items()))
+        bad = _rows(len(source.rejected))
+        notice(f"{source}: skipped {bad} that could not be read, such as {first}: {why}")
+    if not all(keep):
+        columns = {name: list(compress(values, keep)) for name, values in columns.items()}
+    return columns, untagged
+
+
+def _name_by_text(columns: Columns, place: int) -> bool:
+    """Give a row that has text but no resource an id, the same for the same text."""
+    texts = [columns[name][place] if name in columns else "" for name in TEXT_FIELDS]
+    digest = hashlib.sha256("\n".join(texts).encode()).hexdigest()
+    columns["resource"][place] = f"text-{digest[:20]}"
+    return any(texts)
+
+
+def _recognise(source: Source) -> Reader | None:
+    """The reader that knows this source. A frame that none knows is taken to be native."""
+    broken = ""
+    for name in registry().names("reader"):
+        try:
+            reader: Reader = resolve("reader", name)
+        except PluginError as error:
+            broken += f" (Note that {error}.)"
+            continue
+        if reader.recognises(source):
+            return reader
+    if source.frame is not None:
+        return None
+    formats = ", ".join(registry().names("reader"))
+    raise DataError(f"{source} is in no known format; --format can name one of {formats}{broken}")
+
+
+def _rows(count: int) -> str:
+    return f"{count:,} row{'' if count == 1 else 's'}"

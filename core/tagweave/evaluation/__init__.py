@@ -1,0 +1,1 @@
+"""Evaluation: protocols, metrics, and the trials that join them to a recommender."""

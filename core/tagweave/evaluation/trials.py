@@ -1,0 +1,166 @@
+"""Fitting on one side of a fold and asking about the other.
+
+A recommender sees only the compacted training posts, and queries that have lost their tags.
+"""
+
+import time
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import partial
+from typing import Any, TypeAlias
+
+import numpy as np
+import pandas as pd
+
+from tagweave import defaults
+from tagweave.contracts import Recommender, Splitter
+from tagweave.data.folksonomy import Folksonomy
+from tagweave.data.queries import Queries
+from tagweave.data.reading import Readable, read
+from tagweave.errors import DataError, SpecError
+from tagweave.evaluation.results import DEPTH, Result, Results
+from tagweave.evaluation.splitters import Fold
+from tagweave.matrices import Scores
+from tagweave.model import Model, train
+from tagweave.ranking import Filters, Suggestion
+from tagweave.runtime import notice, parallel, progress
+from tagweave.specs import resolve, spec_of
+
+Variants: TypeAlias = Callable[[Model, Queries], Iterable[Scores]]
+
+
+def evaluate(
+    data: Readable | Folksonomy,
+    recommenders: str | Recommender | Iterable[str | Recommender] = defaults.RECOMMENDER,
+    *,
+    split: str | Splitter | None = None,
+    test: Readable | Folksonomy | None = None,
+    core: int = 1,
+    seed: int = 0,
+    map: Callable[..., Iterable[Result]] = map,
+) -> Results:
+    """Compare recommenders on a `split` of the data's p-`core`, or on given `test` posts.
+
+    `map` runs the trials, one per recommender; an executor's `map` runs them elsewhere.
+    """
+    several = isinstance(recommenders, Iterable) and not isinstance(recommenders, str)
+    specs: Any = recommenders if several else [recommenders]
+    components = [resolve("recommender", spec) for spec in specs]
+    if not components:
+        raise SpecError("name at least one recommender")
+    protocol, folds, posts = prepare(data, split=split, test=test, core=core)
+    results = map(partial(trial, folds=folds, seed=seed), components)
+    return Results(tuple(results), protocol, posts.stats())
+
+
+def prepare(
+    data: Readable | Folksonomy,
+    *,
+    split: str | Splitter | None = None,
+    test: Readable | Folksonomy | None = None,
+    core: int = 1,
+) -> tuple[str, list[Fold], Folksonomy]:
+    """The protocol's name, its folds, and the posts that they were cut from."""
+    if split is not None and test is not None:
+        raise SpecError("give a split or test posts, not both")
+    splitter = None if split is None else resolve("splitter", split)
+    posts = read(data) if core == 1 else read(data).core(core)
+    if len(posts) == 0:
+        raise DataError(f"the {core}-core of these posts is empty; try a lower p")
+    if test is not None:
+        return "given test posts", [_given(posts, read(test))], posts
+    splitter = splitter or default_splitter(posts)
+    folds = [fold for fold in splitter.split(posts) if len(fold.train) and len(fold.test)]
+    if not folds:
+        raise DataError(f"there are too few posts to split with {spec_of(splitter)}")
+    return spec_of(splitter), folds, posts
+
+
+def default_splitter(data: Folksonomy) -> Splitter:
+    splitter: Splitter = resolve(
+        "splitter", defaults.SPLIT if data.has_times else defaults.SPLIT_WITHOUT_TIMES
+    )
+    return splitter
+
+
+def _given(posts: Folksonomy, test: Folksonomy) -> Fold:
+    if posts.one_person != test.one_person:
+        raise DataError("the training and test posts must both have user ids, or neither")
+    asked, width = _asked(test, posts), np.int64(len(posts.resources))
+    pairs = (asked.user * width + asked.resource)[(asked.user >= 0) & (asked.resource >= 0)]
+    leaked = np.isin(posts.user * width + posts.resource, pairs)
+    if leaked.all():
+        raise DataError("every training post is also a test post")
+    if leaked.any():
+        notice(f"{leaked.sum():,} training posts are also test posts, and were left out")
+    return Fold(posts.subset(~leaked), test)
+
+
+def _asked(test: Folksonomy, data: Folksonomy) -> Queries:
+    names = {"user": test.users.names[test.user], "resource": test.resources.names[test.resource]}
+    return Queries.of(pd.DataFrame(names), data)
+
+
+def trial(recommender: Recommender, folds: Iterable[Fold], seed: int = 0) -> Result:
+    """One recommender's answers to the test posts of all folds."""
+    return trials([recommender], lambda model, batch: [model.shared.score(batch)], folds, seed)[0]
+
+
+def trials(
+    recommenders: Sequence[Recommender], variants: Variants, folds: Iterable[Fold], seed: int
+) -> list[Result]:
+    """Fit the first recommender, from whose model `variants` gives the scores of them all."""
+    frames: list[list[pd.DataFrame]] = [[] for _ in recommenders]
+    fitting = asking = 0.0
+    for number, fold in enumerate(folds):
+        rows = fold.test.to_frame()
+        started = time.perf_counter()
+        model = train(fold.train, recommenders[0], seed=seed)
+        fitted = time.perf_counter()
+        answers = list(_answers(model, rows.drop(columns="tags"), variants))
+        fitting += fitted - started
+        asking += time.perf_counter() - fitted
+        for frame, ranked in zip(frames, zip(*answers, strict=True), strict=True):
+            frame.append(answer_table(fold, rows["tags"].tolist(), ranked).assign(fold=number))
+    return [
+        Result(
+            recommender=spec_of(recommender),
+            label=spec_of(recommender, defaults=False),
+            answers=pd.concat(frame, ignore_index=True),
+            fit_seconds=fitting,
+            query_seconds=asking / len(recommenders),
+        )
+        for recommender, frame in zip(recommenders, frames, strict=True)
+    ]
+
+
+def _answers(
+    model: Model, rows: pd.DataFrame, variants: Variants
+) -> Iterator[tuple[list[Suggestion], ...]]:
+    """For each query, its suggestions under each variant."""
+
+    def answer(batch: Queries) -> list[list[list[Suggestion]]]:
+        return [model.answer(batch, scores, Filters(n=DEPTH)) for scores in variants(model, batch)]
+
+    with progress("Suggesting", len(rows)) as advance:
+        for answers in parallel(answer, model.batches(rows)):
+            advance(len(answers[0]))
+            yield from zip(*answers, strict=True)
+
+
+def answer_table(
+    fold: Fold, truths: Sequence[list[str]], ranked: Sequence[list[Suggestion]]
+) -> pd.DataFrame:
+    """The `answers` of a `Result`, for one fold."""
+    asked = _asked(fold.test, fold.train)
+    return pd.DataFrame(
+        {
+            "user": asked.column("user"),
+            "resource": asked.column("resource"),
+            "title": fold.test.content.column("title"),
+            "known_user": asked.user >= 0,
+            "known_resource": asked.resource >= 0,
+            "tags": truths,
+            "suggested": [[tag for tag, _ in suggestions] for suggestions in ranked],
+            "scores": [[score for _, score in suggestions] for suggestions in ranked],
+        }
+    )
