@@ -1,0 +1,24 @@
+"""WordTags (Landia et al. 2012)."""
+
+import attrs
+
+import tagweave as tw
+
+
+@attrs.frozen(eq=False)
+class WordTagsModel:
+    tfidf: tw.TfIdfModel
+    word_tags: tw.Matrix
+
+    def score(self, queries: tw.Queries) -> tw.Scores:
+        return self.tfidf.vectors(queries) @ self.word_tags
+
+
+@attrs.frozen(kw_only=True)
+class WordTags(tw.ReadsText):
+    """The tags that have gone with the words of this text, weighted by Tf-Idf."""
+
+    def fit(self, data: tw.Folksonomy, context: tw.Context) -> WordTagsModel:
+        documents = self.documents(context)
+        word_tags = documents.resource_words.T.tocsr() @ data.resource_tags
+        return WordTagsModel(documents.tfidf, word_tags)
