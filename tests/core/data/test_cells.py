@@ -1,0 +1,62 @@
+import math
+from datetime import date, datetime
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from tagweave.data import cells
+
+NEW_YEAR = 1_704_067_200
+
+
+@pytest.mark.parametrize(
+    "value",
+    [
+        NEW_YEAR,
+        NEW_YEAR * 1000,
+        np.int64(NEW_YEAR),
+        str(NEW_YEAR),
+        "2024-01-01",
+        "20240101",
+        "2024-01-01T00:00:00Z",
+        "2024-01-01 01:00:00+01:00",
+        date(2024, 1, 1),
+        datetime(2024, 1, 1),
+        pd.Timestamp("2024-01-01 01:00", tz="Europe/Berlin"),
+        np.datetime64("2024-01-01"),
+    ],
+)
+def test_times(value):
+    assert cells.time(value) == NEW_YEAR
+
+
+@pytest.mark.parametrize("value", [None, "", math.nan, pd.NaT, pd.NA])
+def test_no_time(value):
+    assert math.isnan(cells.time(value))
+
+
+@pytest.mark.parametrize(
+    ("parser", "value"),
+    [
+        (cells.time, "yesterday"),
+        (cells.time, True),
+        (cells.time, 1e30),
+        (cells.time, [1]),
+        (cells.flag, "perhaps"),
+        (cells.text, ["a"]),
+        (cells.text, "\ud800"),
+        (cells.text, "x" * (cells.MAX_TEXT_LENGTH + 1)),
+        (cells.tags, "a, b"),
+        (cells.tags, ["x" * (cells.MAX_TAG_LENGTH + 1)]),
+        (cells.tags, ["x"] * (cells.MAX_TAGS + 1)),
+    ],
+    ids=lambda value: repr(value)[:20],
+)
+def test_refusals(parser, value):
+    with pytest.raises(ValueError, match=r"must be|limit|Unicode"):
+        parser(value)
+
+
+def test_numbers_become_the_text_that_was_meant():
+    assert cells.tags([393.0, 7, "007", None, " ", "nan"]) == ["393", "7", "007", "nan"]

@@ -1,0 +1,53 @@
+from math import log2
+
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import tagweave as tw
+
+
+def result(*pairs):
+    answers = pd.DataFrame([(list(a), list(b)) for a, b in pairs], columns=["tags", "suggested"])
+    return tw.Result(recommender="", label="", answers=answers, fit_seconds=0, query_seconds=0)
+
+
+# Hits at ranks 1 and 3 of four true tags; a hit at rank 2 of two suggestions; no answer.
+BY_HAND = result(("abcd", "Axbyz"), ("a", "xa"), ("a", ""))
+IDEAL = 1 + 1 / log2(3) + 1 / 2
+
+
+@pytest.mark.parametrize(
+    ("name", "expected"),
+    [
+        ("precision@3", (2 / 3 + 1 / 3) / 3),
+        ("precision_returned@3", (2 / 3 + 1 / 2) / 3),
+        ("recall@3", (2 / 4 + 1) / 3),
+        ("f1@3", 2 * (1 / 3) * (1 / 2) / (1 / 3 + 1 / 2)),
+        ("ndcg@3", ((1 + 1 / 2) / IDEAL + 1 / log2(3)) / 3),
+        ("map@3", ((1 + 2 / 3) / 3 + 1 / 2) / 3),
+        ("map@10", ((1 + 2 / 3) / 4 + 1 / 2) / 3),
+        ("mrr@1", 1 / 3),
+        ("mrr", (1 + 1 / 2) / 3),
+        ("coverage", 2 / 3),
+    ],
+)
+def test_by_hand(name, expected):
+    assert BY_HAND.metrics[name] == pytest.approx(expected)
+
+
+def test_a_k_out_of_range():
+    with pytest.raises(tw.SpecError, match="from 1 to 10"):
+        BY_HAND["f1@11"]
+
+
+letters = st.sampled_from("abcdefghijkl")
+pairs = st.tuples(st.sets(letters, min_size=1), st.lists(letters, unique=True, max_size=10))
+
+
+@given(st.lists(pairs, min_size=1, max_size=5))
+def test_metrics_stay_between_0_and_1(pairs):
+    metrics = result(*pairs).metrics
+    assert len(metrics) == 82
+    assert all(0 <= value <= 1 for value in metrics.values())

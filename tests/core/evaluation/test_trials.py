@@ -1,0 +1,54 @@
+import attrs
+import numpy as np
+import pytest
+
+import tagweave as tw
+from helpers import POSTS, post
+
+
+@pytest.mark.usefixtures("fresh_registry")
+def test_a_recommender_never_sees_a_test_posts_tags():
+    seen = []
+
+    @attrs.frozen
+    class Spy:
+        def fit(self, data, context):
+            seen.extend([*data.tags.names, *data.spellings.names])
+            return self
+
+        def score(self, queries):
+            seen.extend(tag for tags in queries.column("tags") for tag in tags)
+            assert queries.chosen.nnz == 0
+            return np.ones(queries.shape)
+
+    result = tw.evaluate([*POSTS, post("ann", "r3", "a unseen", 9)], Spy())[0]
+    assert set(seen) == {"a", "b", "c"}
+    assert result["recall@10"] == 0.5
+
+
+def test_a_test_post_is_taken_out_of_the_training_posts(caplog):
+    results = tw.evaluate(POSTS, "user_tags", test=[post("cy", "r3", "c")])
+    assert results[0]["coverage"] == 0
+    assert "1 training posts are also test posts" in caplog.text
+
+
+def test_results(synthetic):
+    results = tw.evaluate(synthetic, ["popular", "item_knn(k=3)"], split="leave_post_out(seed=1)")
+    frame = results.to_frame()
+    assert frame.index.tolist() == ["popular", "item_knn(k=3)"]
+    assert frame["recommender"].iloc[1] == "item_knn(k=3, over=tags, similarity=cosine)"
+    assert frame["f1@5"].iloc[0] == results[0]["f1@5"] > 0
+    assert "<table" in results._repr_html_()
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"core": 5}, "5-core of these posts is empty"),
+        ({"test": POSTS}, "every training post is also a test post"),
+        ({"test": POSTS, "split": "temporal"}, "not both"),
+    ],
+)
+def test_mistakes(options, message):
+    with pytest.raises(tw.TagweaveError, match=message):
+        tw.evaluate(POSTS, "popular", **options)

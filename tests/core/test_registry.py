@@ -1,0 +1,124 @@
+import json
+import subprocess
+import sys
+
+import attrs
+import numpy as np
+import pytest
+
+import tagweave as tw
+
+pytestmark = pytest.mark.usefixtures("fresh_registry")
+
+PLUGIN = """
+import attrs, numpy as np
+
+@attrs.frozen(eq=False)
+class FlatModel:
+    def score(self, queries):
+        return np.ones(queries.shape)
+
+@attrs.frozen
+class Flat:
+    "Every tag alike."
+    def fit(self, data, context) -> FlatModel:
+        return FlatModel()
+"""
+
+
+@pytest.fixture
+def install(tmp_path, monkeypatch):
+    """Lays out a distribution as pip would."""
+
+    def lay_out(name, group, point, code=PLUGIN):
+        info = tmp_path / f"{name}-1.0.dist-info"
+        info.mkdir()
+        (info / "METADATA").write_text(f"Name: {name}\nVersion: 1.0\n")
+        (info / "entry_points.txt").write_text(f"[tagweave.{group}]\n{point}\n")
+        (tmp_path / f"{name}.py").write_text(code)
+        monkeypatch.syspath_prepend(tmp_path)
+        monkeypatch.delitem(sys.modules, name, raising=False)
+
+    return lay_out
+
+
+def test_a_plugin_is_imported_only_when_named(install, small):
+    install("lazy", "recommenders", "flat = lazy:Flat")
+    tw.train(small, "popular")
+    assert "lazy" not in sys.modules
+    assert len(tw.train(small, "hybrid(flat, popular)").suggest()) == 3
+
+
+@pytest.mark.parametrize("code", ["import absent_module", "raise SystemExit(3)", "Flat = 3"])
+def test_a_broken_plugin_fails_alone(install, cli, small, code):
+    install("faulty", "recommenders", "flat = faulty:Flat", code)
+    with pytest.raises(tw.PluginError, match="'flat' of faulty is broken"):
+        tw.train(small, "flat")
+    assert tw.train(small, "popular").suggest()
+    assert "folkrank" in cli("plugins").stdout
+    assert "faulty" in cli("plugins", "--check", status=1).stderr
+
+
+def test_a_broken_command_fails_alone(install, cli):
+    install("faulty", "commands", "wreck = faulty:wreck", "raise SystemExit(3)")
+    assert "evaluate" in cli("--help").stdout
+    assert "'wreck' of faulty is broken" in cli("wreck", status=2).stderr
+
+
+def test_two_plugins_of_one_name(install, small):
+    install("first", "recommenders", "flat = first:Flat\npopular = first:Flat")
+    install("second", "recommenders", "flat = second:Flat")
+    with pytest.raises(tw.PluginError, match="first and second both offer"):
+        tw.train(small, "flat")
+    assert type(tw.resolve("recommender", "popular")).__name__ == "Popular"
+
+
+def test_a_hook_module_offers_components_and_a_broken_one_is_named(install, cli):
+    hook = """
+import tagweave as tw
+
+@tw.hookimpl
+def tagweave_components():
+    yield "recommender", "generated", "family", lambda: Flat
+"""
+    install("family", "hooks", "family = family", PLUGIN + hook)
+    install("failing", "hooks", "failing = failing", hook + "    raise OSError('no')")
+    assert tw.spec_of(tw.resolve("recommender", "generated")) == "generated"
+    (error,) = json.loads(cli("plugins", "--json").stdout)["errors"]
+    assert "failing is broken" in error
+
+
+def notebook_class(value):
+    class LastTagModel:
+        def score(self, queries):
+            return value * np.eye(queries.shape[1])[[-1] * len(queries)]
+
+    @attrs.frozen
+    class LastTag:
+        def fit(self, data, context):
+            return LastTagModel()
+
+    return LastTag
+
+
+def test_a_registered_class_works_by_name_and_can_be_redefined(small):
+    for value in 1, 2:
+        tw.register(notebook_class(value))
+        assert tw.train(small, "last_tag").suggest() == [("c", value)]
+    assert tw.evaluate(small, "hybrid(last_tag, popular)")[0]["recall@1"] == 1
+    with pytest.raises(tw.PluginError, match="already offers"):
+        tw.register(notebook_class(1), name="popular")
+
+
+def test_a_registered_class_loads_here_and_says_why_not_elsewhere(small, tmp_path):
+    tw.train(small, notebook_class(1)()).save(tmp_path / "m.tw")
+    assert tw.load(tmp_path / "m.tw").suggest() == [("c", 1)]
+    code = f"import tagweave; tagweave.load({str(tmp_path / 'm.tw')!r})"
+    elsewhere = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
+    assert "'last_tag', which was defined in the notebook or script" in elsewhere.stderr
+
+
+@pytest.mark.parametrize("value", [-1, np.nan])
+def test_scores_that_break_the_contract_are_refused(small, value):
+    with pytest.raises(tw.PluginError, match="LastTagModel gave scores that are negative"):
+        tw.train(small, notebook_class(value)()).suggest()

@@ -1,0 +1,30 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import tagweave as tw
+
+
+@pytest.mark.parametrize(
+    ("spec", "text", "words"),
+    [
+        ("standard", "The runners are RUNNING", "runner run"),
+        ("standard", "C++, C# and C; a+b, page#top", "c++ c# c b page top"),
+        ("standard", "Ada’s snake_case isn't C++17", "ada snake case c++ 17"),
+        ("standard", "cafe\u0301 Ｃafé", "café café"),
+        ("standard", "用Python写代码", "用 python 写 代 码 写代 代码"),
+        ("standard", "データとC++。", "デ ー タ と デー ータ タと c++"),
+        ("standard", "น้ำ", "น้ํ า น้ํา"),
+        ("standard", "हिन्दी", "हिन्दी"),
+        ("standard(language=german)", "Die Häuser und Katzen", "haus katz"),
+        ("plain", "The runners' C++ हिन्दी", "the runners c हिन्दी"),
+    ],
+)
+def test_words(spec, text, words):
+    assert tw.resolve("analyzer", spec).words(text) == words.split()
+
+
+@given(st.text("ab1 +#'_-.Z"))
+def test_a_foreign_word_changes_nothing_about_the_others(text):
+    standard = tw.resolve("analyzer", "standard")
+    assert standard.words(text + " é") == [*standard.words(text), "é"]
