@@ -10,7 +10,6 @@ import numpy as np
 from scipy import sparse
 
 from tagweave.errors import PluginError
-from tagweave.specs import spec_of
 
 if TYPE_CHECKING:
     from tagweave.contracts import Scorer
@@ -47,9 +46,9 @@ class Context:
         """A context for other data, which remembers nothing of this one's."""
         return attrs.evolve(self, data=data)
 
-    def random(self, component: Any) -> np.random.Generator:
-        """A generator that depends only on the seed and on the component's spec."""
-        digest = hashlib.sha256(spec_of(component).encode()).digest()
+    def random(self, purpose: str) -> np.random.Generator:
+        """A generator that depends only on the seed and on a word, such as the plugin's name."""
+        digest = hashlib.sha256(purpose.encode()).digest()
         return np.random.default_rng([self.seed, int.from_bytes(digest)])
 
 

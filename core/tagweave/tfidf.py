@@ -1,17 +1,18 @@
 """The Tf-Idf document model of Landia et al. 2012."""
 
 from collections.abc import Iterable
+from functools import cached_property
 
 import attrs
 import numpy as np
 
 from tagweave.context import Context
 from tagweave.contracts import Analyzer
-from tagweave.data.content import DEFAULT_FIELDS, count_words
+from tagweave.data.content import DEFAULT_FIELDS
 from tagweave.data.folksonomy import Folksonomy
 from tagweave.data.queries import Queries
 from tagweave.data.vocabulary import Vocabulary
-from tagweave.matrices import Floats, Matrix, one_hot, shares, with_values
+from tagweave.matrices import Floats, Matrix, one_hot, shares, unit_rows, with_values
 from tagweave.specs import nested
 
 
@@ -30,11 +31,16 @@ class TfIdfModel:
         weights.eliminate_zeros()
         return shares(weights)
 
+    def directions(self, vectors: Matrix) -> Matrix:
+        """Tf-Idf vectors as √count · idf, at length 1, which suits cosines and classifiers."""
+        damped = np.sqrt(vectors.data * self.idf[vectors.indices])
+        return unit_rows(with_values(vectors, damped))
+
     def vectors(self, queries: Queries) -> Matrix:
         """Queries × words."""
         if self not in queries.memo:
-            words = [self.analyzer.words(text) for text in queries.texts(self.fields)]
-            queries.memo[self] = self.weigh(count_words(words, self.words))
+            counts = queries.word_counts(self.fields, self.analyzer, self.words)
+            queries.memo[self] = self.weigh(counts)
         return queries.memo[self]
 
 
@@ -44,6 +50,10 @@ class Documents:
 
     tfidf: TfIdfModel
     resource_words: Matrix
+
+    @cached_property
+    def directions(self) -> Matrix:
+        return self.tfidf.directions(self.resource_words)
 
 
 def _names(fields: str | Iterable[str]) -> tuple[str, ...]:

@@ -21,6 +21,7 @@ _TOKEN = regex.compile(rf"(?:{_UNSPACED}\p{{M}}*)+|{_WORD.format(_LETTER)}", reg
 _ASCII_TOKEN = re.compile(_WORD.format("[a-z0-9]"))
 _UNSPACED_CHARACTER = regex.compile(rf"{_UNSPACED}\p{{M}}*", regex.V1)
 _PLAIN_WORD = regex.compile(r"[\p{L}\p{N}\p{M}]+")
+_NGRAM_WORD = regex.compile(r"[\p{L}\p{N}\p{M}+#]+")
 _LONGEST_STEMMED = 60
 
 
@@ -51,6 +52,17 @@ class Standard:
         text = _folded(text)
         tokens = (_ASCII_TOKEN if text.isascii() else _TOKEN).findall(text)
         return [word for words in map(_analysis(self.language), tokens) for word in words]
+
+
+@attrs.frozen(kw_only=True)
+class Ngrams:
+    """Every run of `n` characters, which finds words inside compounds, URLs and misspellings."""
+
+    n: int = attrs.field(default=4, validator=[attrs.validators.ge(2), attrs.validators.le(10)])
+
+    def words(self, text: str) -> list[str]:
+        spaced = f" {' '.join(_NGRAM_WORD.findall(_folded(text)))} "
+        return [spaced[start : start + self.n] for start in range(len(spaced) - self.n + 1)]
 
 
 def _folded(text: str) -> str:

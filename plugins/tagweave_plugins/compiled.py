@@ -2,9 +2,10 @@
 
 import functools
 from collections.abc import Callable
-from typing import Any, TypeVar, cast
+from typing import Any, NamedTuple, TypeVar, cast
 
 import numba
+import numpy as np
 from numba.core import event
 
 import tagweave as tw
@@ -13,6 +14,22 @@ F = TypeVar("F", bound=Callable[..., Any])
 
 # Sums may be reordered and fused, but NaN and infinity keep their meaning.
 _OPTIONS = {"nogil": True, "fastmath": {"reassoc", "contract", "nsz"}, "error_model": "numpy"}
+
+
+class Rows(NamedTuple):
+    """A CSR matrix as a kernel takes it. Unsigned indices spare it a check at every access."""
+
+    pointers: tw.Codes
+    columns: tw.Codes
+    values: tw.Floats
+
+
+def arrays(matrix: tw.Matrix, dtype: Any = np.float64) -> Rows:
+    pointers, columns = (
+        part.astype(np.int32, copy=False).view(np.uint32)
+        for part in (matrix.indptr, matrix.indices)
+    )
+    return Rows(pointers, columns, matrix.data.astype(dtype, copy=False))
 
 
 def kernel(function: F) -> F:

@@ -11,10 +11,12 @@ import attrs
 import numpy as np
 import pandas as pd
 
+from tagweave.contracts import Analyzer
 from tagweave.data import cells
 from tagweave.data.cells import NATIVE, Columns, tag_key
 from tagweave.data.content import DEFAULT_FIELDS, TEXT_FIELDS, count_words, joined
 from tagweave.data.folksonomy import Folksonomy
+from tagweave.data.vocabulary import Vocabulary
 from tagweave.errors import DataError
 from tagweave.matrices import Codes, Floats, Matrix, one_hot
 
@@ -29,7 +31,7 @@ class Queries:
     """
 
     _columns: Columns
-    _data: Folksonomy
+    data: Folksonomy
     memo: dict[Any, Any] = attrs.field(factory=dict, init=False, repr=False)
 
     @classmethod
@@ -48,50 +50,57 @@ class Queries:
     @property
     def shape(self) -> tuple[int, int]:
         """The shape of these queries' scores: queries × tags."""
-        return len(self), len(self._data.tags)
+        return len(self), len(self.data.tags)
 
     @cached_property
     def user(self) -> Codes:
-        return _known(self._data.users.codes(self._columns["user"]), self._data.user_posts)
+        return _known(self.data.users.codes(self._columns["user"]), self.data.user_posts)
 
     @cached_property
     def resource(self) -> Codes:
-        codes = self._data.resources.codes(self._columns["resource"])
-        return _known(codes, self._data.resource_posts)
+        codes = self.data.resources.codes(self._columns["resource"])
+        return _known(codes, self.data.resource_posts)
 
     @cached_property
     def users(self) -> Matrix:
         """Queries × users, so that `queries.users @ matrix` picks each query's row."""
-        return one_hot(self.user, len(self._data.users))
+        return one_hot(self.user, len(self.data.users))
 
     @cached_property
     def resources(self) -> Matrix:
         """Queries × resources, so that `queries.resources @ matrix` picks each query's row."""
-        return one_hot(self.resource, len(self._data.resources))
+        return one_hot(self.resource, len(self.data.resources))
 
     @cached_property
     def chosen(self) -> Matrix:
         """Queries × tags: 1 for the tags that are already chosen."""
         keys = [list({tag_key(tag) for tag in tags}) for tags in self._columns["tags"]]
-        return count_words(keys, self._data.tags)
+        return count_words(keys, self.data.tags)
 
     @cached_property
     def time(self) -> Floats:
         """Seconds since 1970. A query without a time comes one second after the newest post."""
         given = np.array(self._columns["time"], float)
-        following = self._data.time[-1] + 1 if self._data.has_times else np.nan
+        following = self.data.time[-1] + 1 if self.data.has_times else np.nan
         return np.where(np.isnan(given), following, given)
 
     def texts(self, fields: Iterable[str] = DEFAULT_FIELDS) -> list[str]:
         """Each query's text in these fields."""
         return joined(fields, self.column)
 
+    def word_counts(self, fields: tuple[str, ...], analyzer: Analyzer, words: Vocabulary) -> Matrix:
+        """Queries × `words`: how often each occurs in these fields."""
+        key = fields, repr(analyzer)
+        if key not in self.memo:
+            self.memo[key] = [analyzer.words(text) for text in self.texts(fields)]
+        return count_words(self.memo[key], words)
+
     def column(self, name: str) -> list[str]:
         """One field of each query. A query without text takes what it lacks from its resource."""
         values = list(self._columns.get(name, [""] * len(self)))
-        if name not in NATIVE and len(self._without_text) and name in self._data.content.fields:
-            posts = self._data.describing_post[self.resource[self._without_text]]
-            known = self._data.content.take(posts).column(name)
+        if name not in NATIVE and len(self._without_text) and name in self.data.content.fields:
+            posts = self.data.describing_post[self.resource[self._without_text]]
+            known = self.data.content.take(posts).column(name)
             for place, value in zip(self._without_text, known, strict=True):
                 values[place] = values[place] or value
         return values

@@ -11,7 +11,7 @@ import numpy as np
 from attrs.validators import ge, in_
 
 import tagweave as tw
-from tagweave_plugins.compiled import kernel
+from tagweave_plugins.products import row_products
 
 Similarity = Literal["cosine", "jaccard"]
 
@@ -39,34 +39,12 @@ class NeighboursModel:
 
     def _similarities(self, a: tw.Codes, b: tw.Codes) -> tw.Floats:
         rows = self.vectors
-        products = _products(rows.indptr, rows.indices, rows.data, rows.shape[1], a, b)
+        products = row_products(rows, a, rows, b)
         if self.similarity == "cosine":
             # Rounded, so that equally near neighbours tie whatever the order of the sums.
             return products.round(12)
         sizes = [rows.indptr[codes + 1] - rows.indptr[codes] for codes in (a, b)]
         return np.asarray(products / (sizes[0] + sizes[1] - products))
-
-
-@kernel
-def _products(
-    pointers: tw.Codes, columns: tw.Codes, values: tw.Floats, width: int, a: tw.Codes, b: tw.Codes
-) -> tw.Floats:
-    """The dot product of rows a[i] and b[i], for each i. It is quick where `a` comes in runs."""
-    if len(a) and (min(a.min(), b.min()) < 0 or max(a.max(), b.max()) + 1 >= len(pointers)):
-        raise IndexError("no such row")
-    products, spread = np.zeros(len(a)), np.zeros(width)
-    for i in range(len(a)):
-        if i == 0 or a[i] != a[i - 1]:
-            for entry in range(pointers[a[i]], pointers[a[i] + 1]):
-                spread[columns[entry]] = values[entry]
-        product = 0.0
-        for entry in range(pointers[b[i]], pointers[b[i] + 1]):
-            product += values[entry] * spread[columns[entry]]
-        products[i] = product
-        if i + 1 == len(a) or a[i] != a[i + 1]:
-            for entry in range(pointers[a[i]], pointers[a[i] + 1]):
-                spread[columns[entry]] = 0.0
-    return products
 
 
 def _vectors(counts: tw.Matrix, similarity: Similarity) -> tw.Matrix:

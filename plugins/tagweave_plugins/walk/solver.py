@@ -16,7 +16,7 @@ import numpy as np
 from scipy import sparse
 
 import tagweave as tw
-from tagweave_plugins.compiled import kernel
+from tagweave_plugins.compiled import Rows, arrays, kernel
 from tagweave_plugins.walk.lanes import add_scaled, load, max_scaled, store
 
 WIDTH = 32
@@ -91,7 +91,7 @@ class Walk:
     ) -> tuple[tw.Floats, tw.Floats] | None:
         """Tags × lanes of scores, and each lane's error. None if float32 is too coarse."""
         damping, nodes, rows = self.damping, len(self.place), len(self.degrees)
-        system = self._single if dtype is np.float32 else self._double
+        system = self._single if dtype is np.float32 else (arrays(self.system), self.degrees)
         y = _aligned_zeros(rows + 2, width, dtype)
         y[rows:, : len(baselines)] = -baselines.T
         sources, slot = np.unique(self.place[preferences.indices], return_inverse=True)
@@ -121,18 +121,8 @@ class Walk:
         return y[nodes:rows], error + rounding
 
     @cached_property
-    def _single(self) -> tuple[Any, ...]:
-        return self._arrays(np.float32)
-
-    @cached_property
-    def _double(self) -> tuple[Any, ...]:
-        return self._arrays(np.float64)
-
-    def _arrays(self, dtype: Any) -> tuple[Any, ...]:
-        system = self.system
-        indices = [part.astype(np.int32, copy=False) for part in (system.indptr, system.indices)]
-        numbers = [part.astype(dtype, copy=False) for part in (system.data, self.degrees)]
-        return (*(part.view(np.uint32) for part in indices), *numbers)
+    def _single(self) -> tuple[Rows, tw.Floats]:
+        return arrays(self.system, np.float32), self.degrees.astype(np.float32)
 
 
 def _aligned_zeros(rows: int, width: int, dtype: Any) -> tw.Floats:
@@ -144,7 +134,7 @@ def _aligned_zeros(rows: int, width: int, dtype: Any) -> tw.Floats:
 
 @kernel
 def _sweep(
-    system: tuple[Any, ...],
+    system: tuple[Rows, tw.Floats],
     y: tw.Floats,
     start: int,
     stop: int,
@@ -154,7 +144,7 @@ def _sweep(
     lanes: tuple[int, ...],
 ) -> tw.Floats:
     """Update some rows in place. Gives each lane's largest change of weight, and largest value."""
-    pointers, neighbours, weights, degrees = system
+    (pointers, neighbours, weights), degrees = system
     peaks = np.zeros((2, len(lanes)), y.dtype)
     zero = change = best = load(peaks, 0, lanes)
     source = 0

@@ -1,0 +1,1 @@
+"""The learned hybrid, and `auto`, which chooses its members."""

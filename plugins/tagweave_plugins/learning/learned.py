@@ -1,0 +1,135 @@
+"""A hybrid that learns how to weigh its members."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import attrs
+import numpy as np
+from attrs.validators import ge, le
+
+import tagweave as tw
+from tagweave_plugins.learning import rehearsal
+from tagweave_plugins.learning.candidates import FEATURES_PER_MEMBER, nominate, opinions, stacked
+from tagweave_plugins.learning.forest import Forest
+from tagweave_plugins.learning.history import SIGNALS, History
+
+FEWEST_POSTS = 200
+_BATCH = 256
+_AGREEMENT = "the members' agreement"
+
+
+class _Table(NamedTuple):
+    """Candidates (queries × tags), and for each its features and its rank in its query."""
+
+    candidates: tw.Matrix
+    features: tw.Floats
+    ranks: tw.Codes
+
+
+@attrs.frozen(eq=False)
+class Panel:
+    """The fitted members, and the history of the same posts."""
+
+    members: tuple[tw.Scorer, ...]
+    history: History
+
+    def table(self, queries: tw.Queries) -> _Table:
+        scores = stacked([tw.score(member, queries) for member in self.members])
+        candidates = nominate(scores, queries)
+        rows = tw.row_of_entries(candidates)
+        ranks = np.arange(candidates.nnz) - candidates.indptr[rows]
+        agreement = [candidates.data, ranks, np.diff(queries.chosen.indptr)[rows]]
+        columns = [
+            opinions(scores, candidates, len(self.members)),
+            self.history.features(queries, candidates),
+            np.transpose(agreement),
+        ]
+        return _Table(candidates, np.hstack(columns, dtype=np.float32), ranks)
+
+
+def _prior(ranks: tw.Codes) -> tw.Floats:
+    """The log-odds from which the trees start, so that with little data the fused order stands."""
+    return -1.5 * np.log1p(ranks)
+
+
+@attrs.frozen(eq=False)
+class LearnedModel:
+    names: tuple[str, ...]
+    panel: Panel
+    forest: Forest
+
+    def score(self, queries: tw.Queries) -> tw.Scores:
+        return self._probabilities(self.panel.table(queries))
+
+    def _probabilities(self, table: _Table) -> tw.Matrix:
+        odds = _prior(table.ranks) + self.forest.predict(table.features)
+        return tw.with_values(table.candidates, 1 / (1 + np.exp(-odds)))
+
+    def explain(self, queries: tw.Queries) -> dict[str, tw.Scores]:
+        """Each probability, shared among the signals that raised it by how far they did."""
+        table = self.panel.table(queries)
+        widths = dict.fromkeys(self.names, FEATURES_PER_MEMBER) | SIGNALS | {_AGREEMENT: 3}
+        starts = np.cumsum([0, *widths.values()])[:-1]
+        moved = self.forest.contributions(table.features)
+        raised = np.add.reduceat(moved, starts, axis=1).clip(min=0)
+        raised[:, -1] += raised.sum(axis=1) == 0
+        parts = raised * (self._probabilities(table).data / raised.sum(axis=1))[:, None]
+        return {
+            n: tw.with_values(table.candidates, p) for n, p in zip(widths, parts.T, strict=True)
+        }
+
+
+@attrs.frozen
+class Learned:
+    """Ranks the best tags of other recommenders with boosted trees. Its scores are probabilities.
+
+    It grows its `trees` on `folds` sets of posts that it holds out of its training data, with the
+    members fitted without them. With under 200 posts it is a plain hybrid of its members.
+    """
+
+    members: tuple[tw.Recommender, ...] = tw.members()
+    folds: int = attrs.field(default=8, kw_only=True, validator=[ge(1), le(100)])
+    trees: int = attrs.field(default=250, kw_only=True, validator=[ge(1), le(10_000)])
+
+    def fit(self, data: tw.Folksonomy, context: tw.Context) -> LearnedModel | tw.Scorer:
+        if len(data) < FEWEST_POSTS:
+            return context.fit(tw.Hybrid(self.members))
+        # First on everything, so that the folds find each text analysed or embedded.
+        panel = self._panel(context)
+        random = context.random("learned")
+        folds = zip(
+            rehearsal.folds(data, self.folds, random), random.spawn(self.folds), strict=False
+        )
+        tables = []
+        with tw.progress("Rehearsing on held-out posts", self.folds) as advance:
+            for examples in tw.parallel(lambda fold: list(self._examples(context, *fold)), folds):
+                tables += examples
+                advance(1)
+        features, ranks, labels = (np.concatenate(part) for part in zip(*tables, strict=True))
+        if labels.all() or not labels.any():
+            return context.fit(tw.Hybrid(self.members))
+
+        # Most low-ranked misses are left out, and the offsets undo that bias in the odds.
+        kept_share = np.minimum(max(2, 1e6 / len(labels)) / (ranks + 1), 1)
+        keep = labels | (random.random(len(labels)) < kept_share)
+        offsets = _prior(ranks) - np.log(kept_share)
+        seed = int(random.integers(2**31))
+        forest = Forest.grow(features[keep], labels[keep], offsets[keep], self.trees, seed)
+        return LearnedModel(tw.labels(self.members), panel, forest)
+
+    def _panel(self, context: tw.Context) -> Panel:
+        return Panel(tuple(map(context.fit, self.members)), History(context.data))
+
+    def _examples(
+        self, context: tw.Context, fold: tw.Fold, random: np.random.Generator
+    ) -> Iterator[tuple[tw.Floats, tw.Codes, tw.Mask]]:
+        panel = self._panel(context.on(fold.train))
+        questions = rehearsal.questions(fold.test, random)
+        for start in range(0, len(questions), _BATCH):
+            rows = questions[start : start + _BATCH]
+            truth = tw.Queries.of([{"tags": tags} for tags in rows["truth"]], fold.train).chosen
+            table = panel.table(tw.Queries.of(rows.drop(columns="truth"), fold.train))
+            pairs = tw.row_of_entries(table.candidates), table.candidates.indices
+            yield table.features, table.ranks, tw.values_at(truth, *pairs) > 0

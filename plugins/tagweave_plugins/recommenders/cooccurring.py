@@ -1,0 +1,38 @@
+"""Tag co-occurrence (Sigurbjörnsson and van Zwol 2008)."""
+
+import attrs
+from attrs.validators import ge
+
+import tagweave as tw
+
+
+@attrs.frozen(eq=False)
+class CooccurringModel:
+    """`companions[j, t]` is the share of the posts with tag j that also have t."""
+
+    companions: tw.Matrix
+    resource_shares: tw.Matrix
+
+    def score(self, queries: tw.Queries) -> tw.Scores:
+        seeds = queries.resources @ self.resource_shares
+        if queries.chosen.nnz:
+            undecided = tw.row_sums(queries.chosen) == 0
+            seeds = tw.shares(queries.chosen) + tw.scale_rows(seeds, undecided)
+        return seeds @ self.companions
+
+
+@attrs.frozen(kw_only=True)
+class Cooccurring:
+    """The tags that go with those already chosen, or else with the resource's.
+
+    Each tag keeps its `k` most frequent companions.
+    """
+
+    k: int = attrs.field(default=100, validator=ge(1))
+
+    def fit(self, data: tw.Folksonomy, context: tw.Context) -> CooccurringModel:
+        together = data.post_tags.T.tocsr() @ data.post_tags
+        together.data[tw.row_of_entries(together) == together.indices] = 0
+        best = tw.top(together, self.k, ties=data.tag_use)
+        companions = tw.scale_rows(best, tw.reciprocal(data.tag_use))
+        return CooccurringModel(companions, tw.shares(data.resource_tags))

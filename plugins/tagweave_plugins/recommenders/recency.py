@@ -1,0 +1,49 @@
+"""Base-level learning, BLL and BLLac (Kowald et al. 2014, Trattner et al. 2016)."""
+
+import attrs
+import numpy as np
+from attrs.validators import ge, le
+
+import tagweave as tw
+from tagweave_plugins.recommenders.cooccurring import Cooccurring, CooccurringModel
+
+# The tag that goes best with the resource counts 1 + this many times.
+_BOOST = 10
+
+
+@attrs.frozen(eq=False)
+class RecencyModel:
+    user_posts: tw.Matrix
+    post_tags: tw.Matrix
+    time: tw.Floats
+    decay: float
+    association: CooccurringModel | None
+
+    def score(self, queries: tw.Queries) -> tw.Scores:
+        posts = queries.users @ self.user_posts
+        ages = np.repeat(queries.time, np.diff(posts.indptr)) - self.time[posts.indices]
+        # fmax makes an unknown age zero, so that without any times each use counts once.
+        posts.data = (np.fmax(ages, 0) + 1) ** -self.decay
+        activation = posts @ self.post_tags
+        if self.association is None:
+            return activation
+        seeds = queries.resources @ self.association.resource_shares
+        association = seeds + seeds @ self.association.companions
+        relative = tw.scale_rows(association, tw.reciprocal(tw.row_maxima(association)))
+        return activation + _BOOST * activation.multiply(relative)
+
+
+@attrs.frozen(kw_only=True)
+class Recency:
+    """The tags that this user has used often and lately: each use counts age^−`decay`.
+
+    With `association`, a tag counts for more the more it goes with the resource's tags.
+    """
+
+    decay: float = attrs.field(default=0.5, validator=[ge(0), le(5)])
+    association: bool = False
+
+    def fit(self, data: tw.Folksonomy, context: tw.Context) -> RecencyModel:
+        time = np.fmax(data.time, np.fmin.reduce(data.time))  # No time counts as the oldest.
+        association = context.fit(Cooccurring()) if self.association else None
+        return RecencyModel(data.user_posts, data.post_tags, time, self.decay, association)
