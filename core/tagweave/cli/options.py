@@ -29,7 +29,7 @@ def _reading(
         list[str] | None, _option(metavar="FIELD=COLUMN", help="Such as user=owner. Repeatable.")
     ] = None,
     tag_separator: Annotated[
-        str | None, _option(metavar="TEXT", help="What stands between the tags in one cell.")
+        str | None, _option(metavar="TEXT", help="What stands between tags. Empty for nothing.")
     ] = None,
     day_first: Annotated[
         bool | None, _option("--day-first/--month-first", help="How to read 01/02/2024.")
@@ -38,16 +38,17 @@ def _reading(
         bool, _option("--skip-bad-rows", help="Count unreadable rows, and go on.")
     ] = False,
 ) -> ReadOptions:
-    columns = {}
+    columns: dict[str, str] = {}
     for pair in column or []:
         field, _, name = pair.partition("=")
         if not (field and name):
             raise SpecError(f"--column takes FIELD=COLUMN, such as user=owner, not {pair!r}")
-        columns[field] = name
+        if columns.setdefault(field, name) != name:
+            raise SpecError(f"--column gives {field} twice, as {columns[field]!r} and {name!r}")
     return {
         "format": format,
         "columns": columns,
-        "tag_separator": tag_separator,
+        "tag_separator": "\t" if tag_separator == r"\t" else tag_separator,
         "day_first": day_first,
         "skip_bad_rows": skip_bad_rows,
     }

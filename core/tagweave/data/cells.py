@@ -17,7 +17,8 @@ MAX_TAG_LENGTH = 1_000
 MAX_TAGS = 5_000
 MAX_TEXT_LENGTH = 2_000_000
 
-# As seconds this is the year 5138, and as milliseconds 1973.
+# As seconds this is the year 5138, and as milliseconds 1973. So it is again, a thousand times
+# further on, for microseconds and for nanoseconds.
 _MILLISECONDS = 1e11
 _YEARS_1_TO_9999 = (-62_135_596_800, 253_402_300_799)
 _TRUE = frozenset(["true", "yes", "y", "1"])
@@ -87,7 +88,7 @@ def time(value: Any) -> float:
     except (ValueError, TypeError, OverflowError):
         seconds = math.inf
     if seconds < _YEARS_1_TO_9999[0] or seconds > _YEARS_1_TO_9999[1]:
-        raise ValueError(f"must be ISO 8601 or epoch time, not {reprlib.repr(value)}")
+        raise ValueError(f"must be a date or an epoch time, not {reprlib.repr(value)}")
     return seconds
 
 
@@ -108,7 +109,8 @@ def _seconds(value: Any) -> float:
             raise TypeError
     if isinstance(value, datetime):
         return (value if value.tzinfo else value.replace(tzinfo=UTC)).timestamp()
-    return float(value) / 1000 if abs(value) >= _MILLISECONDS else float(value)
+    size = abs(value) / _MILLISECONDS
+    return float(value) / (1e9 if size >= 1e6 else 1e6 if size >= 1e3 else 1e3 if size >= 1 else 1)
 
 
 def flag(value: Any) -> bool:
@@ -139,7 +141,8 @@ def parse(
 ) -> Columns:
     """Parse every cell, and add the native columns that are absent.
 
-    `reject` is told the place of each bad cell and why. If it returns, that cell is empty.
+    `reject` is told the place of each bad cell and why. If it returns, that cell is empty, or
+    true if it is `private`.
     """
     columns = {name: [native(None)] * length for name, native in NATIVE.items()}
     for name, values in table.items():
@@ -152,5 +155,5 @@ def parse(
                 break
             except ValueError as error:
                 reject(len(parsed), f"{name} {error}")
-                parsed.append(parser(None))
+                parsed.append(name == "private" or parser(None))
     return columns

@@ -1,8 +1,10 @@
 """From a file or a DataFrame, through a reader, to posts or queries."""
 
+import gc
 import hashlib
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from itertools import compress
 from pathlib import Path
 from typing import Any, TypeAlias
@@ -36,10 +38,10 @@ def read(
     if isinstance(data, Folksonomy):
         return data
     source = _source(data, options)
-    with progress(f"Reading {source}"):
-        columns, untagged = _parsed(source, format, posts=True)
+    with progress(f"Reading {source}"), _without_collection():
+        columns, untagged = _parsed(source, format)
         if not columns["tags"]:
-            found = f"no tags in any of its {untagged:,} rows" if untagged else "no posts"
+            found = f"no tags in its {_rows(untagged)}" if untagged else "no posts"
             raise DataError(f"{source} has {found}, so there is nothing to learn from")
         if untagged:
             notice(f"{source}: skipped {_rows(untagged)} without tags")
@@ -50,7 +52,20 @@ def read_queries(
     data: Readable, *, format: str | Reader | None = None, **options: Any
 ) -> pd.DataFrame:
     """Read rows as `read` does, but in their order, unmerged, and with or without tags."""
-    return pd.DataFrame(_parsed(_source(data, options), format, posts=False)[0])
+    with _without_collection():
+        return pd.DataFrame(_parsed(_source(data, options | {"needs_tags": False}), format)[0])
+
+
+@contextmanager
+def _without_collection() -> Iterator[None]:
+    """Rows are millions of lists with no cycles, which the collector would search many times."""
+    enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if enabled:
+            gc.enable()
 
 
 def _source(data: Readable, options: dict[str, Any]) -> Source:
@@ -59,43 +74,66 @@ def _source(data: Readable, options: dict[str, Any]) -> Source:
         if not path.exists():
             raise DataError(f"{path}: no such file or folder")
         return Source(path=path, **options)
-    frame = data if isinstance(data, pd.DataFrame) else pd.DataFrame(list(data), dtype=object)
-    return Source(frame=frame, **options)
+    if isinstance(data, pd.DataFrame):
+        return Source(frame=data, **options)
+    records = list(data)
+    if not all(isinstance(record, Mapping) for record in records):
+        raise DataError("expected a path, a DataFrame or a list of dicts")
+    return Source(frame=pd.DataFrame(list(map(dict, records)), dtype=object), **options)
 
 
-def _parsed(source: Source, format: str | Reader | None, *, posts: bool) -> tuple[Columns, int]:
+def _parsed(source: Source, format: str | Reader | None) -> tuple[Columns, int]:
     """The good rows, and how many were left out as posts because they have no tags."""
     try:
         reader = _recognise(source) if format is None else resolve("reader", format)
         frame = reader.read(source) if reader else pd.DataFrame(source.frame)
     except OSError as error:
         raise DataError(f"cannot read {source}: {error.strerror or error}") from error
-    keep = [True] * len(frame)
+    keep, index, table = [True] * len(frame), frame.index, columns_of(frame)
+    del frame
 
     def reject(place: int, reason: str) -> None:
-        source.reject(frame.index[place], reason, str(frame.index.name or "row"))
+        source.reject(index[place], reason, str(index.name or "row"))
         keep[place] = False
 
-    columns = cells.parse(columns_of(frame), len(frame), reject)
-    untagged = 0
-    if posts:
-        has_users = any(compress(columns["user"], columns["tags"]))
-        rows = zip(columns["user"], columns["resource"], columns["tags"], strict=True)
-        for place, (user, resource, tags) in enumerate(rows):
-            if not tags:
-                untagged += keep[place]
-                keep[place] = False
-            elif has_users and not user:
-                reject(place, "there is no user, though other rows have one")
-            elif not resource and not _name_by_text(columns, place):
-                reject(place, "there is no resource, and no text to know it by")
+    columns = cells.parse(table, len(keep), reject)
+    untagged = _check_posts(columns, keep, reject) if source.needs_tags else 0
     if source.rejected:
         first, why = next(iter(source.rejected.items()))
         bad = _rows(len(source.rejected))
         notice(f"{source}: skipped {bad} that could not be read, such as {first}: {why}")
     if not all(keep):
+        if source.needs_tags:
+            _keep_private(columns, keep)
         columns = {name: list(compress(values, keep)) for name, values in columns.items()}
     return columns, untagged
+
+
+def _check_posts(columns: Columns, keep: list[bool], reject: Callable[[int, str], None]) -> int:
+    """Leave out the rows without tags, and count them. Reject those without a user or resource."""
+    untagged, has_users = 0, any(compress(columns["user"], columns["tags"]))
+    rows = zip(columns["user"], columns["resource"], columns["tags"], strict=True)
+    for place, (user, resource, tags) in enumerate(rows):
+        if not tags:
+            untagged += keep[place]
+            keep[place] = False
+        elif has_users and not user:
+            reject(place, "there is no user, though other rows have one")
+        elif not resource and not _name_by_text(columns, place):
+            reject(place, "there is no resource, and no text to know it by")
+    return untagged
+
+
+def _keep_private(columns: Columns, keep: list[bool]) -> None:
+    """A private row that is left out still makes the other rows of its post private."""
+    user, resource, private = columns["user"], columns["resource"], columns["private"]
+    dropped = [place for place in compress(range(len(keep)), private) if not keep[place]]
+    for place in dropped:
+        if not resource[place]:
+            _name_by_text(columns, place)
+    if hidden := {(user[place], resource[place]) for place in dropped}:
+        rows = zip(user, resource, private, strict=True)
+        columns["private"] = [flag or (u, r) in hidden for u, r, flag in rows]
 
 
 def _name_by_text(columns: Columns, place: int) -> bool:
@@ -107,14 +145,18 @@ def _name_by_text(columns: Columns, place: int) -> bool:
 
 
 def _recognise(source: Source) -> Reader | None:
-    """The reader that knows this source. A frame that none knows is taken to be native."""
+    """The reader that knows this source. A frame that none knows is taken to be native.
+
+    Readers of general formats, which have `fallback = True`, are asked after all the others.
+    """
+    readers: list[Reader] = []
     broken = ""
     for name in registry().names("reader"):
         try:
-            reader: Reader = resolve("reader", name)
+            readers.append(resolve("reader", name))
         except PluginError as error:
             broken += f" (Note that {error}.)"
-            continue
+    for reader in sorted(readers, key=lambda reader: getattr(reader, "fallback", False)):
         if reader.recognises(source):
             return reader
     if source.frame is not None:
