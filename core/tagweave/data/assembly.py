@@ -53,11 +53,12 @@ def _earliest_values(
 ) -> pd.api.extensions.ExtensionArray:
     """Each post's earliest value that is not empty, and of equally early ones the first by name."""
     values = pd.array(column, dtype="str")
-    order = np.arange(len(values))
-    if len(values) > posts:
-        distinct, codes = Vocabulary.of(values)
-        order = np.lexsort((codes, row_time, (distinct.names == "")[codes]))
-    return values.take(first_of_each(row_post, order, posts))
+    alone = np.bincount(row_post, minlength=posts)[row_post] == 1
+    rivals = np.flatnonzero(~alone)
+    if len(rivals):
+        distinct, codes = Vocabulary.of(values.take(rivals))
+        rivals = rivals[np.lexsort((codes, row_time[rivals], (distinct.names == "")[codes]))]
+    return values.take(first_of_each(row_post, np.append(np.flatnonzero(alone), rivals), posts))
 
 
 def _united_tags(
@@ -70,8 +71,10 @@ def _united_tags(
     post = np.repeat(row_post, np.fromiter(map(len, column), np.int64, len(column)))
 
     # Where a post has a tag in two spellings, the first by name stands.
-    pairs, pair = np.unique(post * len(tags) + tag_of[spelling], return_inverse=True)
-    first = np.full(len(pairs), len(spellings), np.int32)
-    np.minimum.at(first, pair, spelling)
-    post, tag = np.divmod(pairs, max(len(tags), 1))
-    return tags, spellings, from_rows(first + 1, tag, np.bincount(post, minlength=posts), len(tags))
+    by_tag, width = np.argsort(tag_of, kind="stable").astype(np.int32), max(len(spellings), 1)
+    post, rank = np.divmod(np.sort(post * width + np.argsort(by_tag)[spelling]), width)
+    spelling = by_tag[rank]
+    tag = tag_of[spelling]
+    first = (np.diff(post, prepend=-1) != 0) | (np.diff(tag, prepend=-1) != 0)
+    sizes = np.bincount(post[first], minlength=posts)
+    return tags, spellings, from_rows(spelling[first] + 1, tag[first], sizes, len(tags))

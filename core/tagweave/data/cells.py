@@ -6,6 +6,7 @@ import reprlib
 import unicodedata
 from collections.abc import Callable, Mapping, Sequence
 from datetime import UTC, date, datetime
+from itertools import chain
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -21,6 +22,7 @@ MAX_TEXT_LENGTH = 2_000_000
 # further on, for microseconds and for nanoseconds.
 _MILLISECONDS = 1e11
 _YEARS_1_TO_9999 = (-62_135_596_800, 253_402_300_799)
+_MANY = 1_000
 _TRUE = frozenset(["true", "yes", "y", "1"])
 _FALSE = frozenset(["false", "no", "n", "0", ""])
 _LISTS = (list, tuple, set, frozenset, np.ndarray)
@@ -48,6 +50,10 @@ def text(value: Any) -> str:
                 value.encode()
             except UnicodeEncodeError:
                 raise ValueError("is not valid Unicode") from None
+            # An accent typed two ways must not make two users. Long text is no name, and composing
+            # it can take quadratic time.
+            if len(value) <= MAX_TAG_LENGTH:
+                return unicodedata.normalize("NFC", value).strip()
         return value.strip()
     if _missing(value):
         return ""
@@ -136,6 +142,30 @@ def _refuse(place: int, reason: str) -> None:
     raise DataError(reason)
 
 
+def _all_at_once(parser: Callable[[Any], Any], values: Sequence[Any]) -> list[Any] | None:
+    """What `parser` gives for a long column that is plainly good, in fewer steps. Else None."""
+    if len(values) < _MANY:
+        return None
+    kinds = set(map(type, values))
+    try:
+        if kinds == {str} and parser in (text, field):
+            text(max(values, key=len))
+            return [value.strip() if value.isascii() else text(value) for value in values]
+        if kinds == {list} and parser is tags:
+            tags(max(values, key=len))
+            distinct = set(chain.from_iterable(values))
+            if odd := {tag for tag in distinct if tags([tag]) != [tag]}:
+                return [listed if odd.isdisjoint(listed) else tags(listed) for listed in values]
+            return list(values)
+    except (TypeError, ValueError):
+        return None
+    if kinds == {float} and parser is time:
+        seconds = np.array(values)
+        outside = (seconds < _YEARS_1_TO_9999[0]) | (seconds >= _MILLISECONDS)
+        return None if outside.any() else list(values)
+    return list(values) if kinds == {bool} and parser is flag else None
+
+
 def parse(
     table: Mapping[str, Sequence[Any]], length: int, reject: Callable[[int, str], None] = _refuse
 ) -> Columns:
@@ -144,9 +174,12 @@ def parse(
     `reject` is told the place of each bad cell and why. If it returns, that cell is empty, or
     true if it is `private`.
     """
-    columns = {name: [native(None)] * length for name, native in NATIVE.items()}
+    columns = {n: [] if n in table else [native(None)] * length for n, native in NATIVE.items()}
     for name, values in table.items():
         parser: Callable[[Any], Any] = NATIVE.get(name, field)
+        if (clean := _all_at_once(parser, values)) is not None:
+            columns[name] = clean
+            continue
         parsed = columns[name] = []
         cells = iter(values)
         while len(parsed) < length:

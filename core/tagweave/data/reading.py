@@ -59,8 +59,8 @@ def read_queries(
 @contextmanager
 def _without_collection() -> Iterator[None]:
     """Rows are millions of lists with no cycles, which the collector would search many times."""
-    enabled = gc.isenabled()
-    gc.disable()
+    if enabled := gc.isenabled():
+        gc.disable()
     try:
         yield
     finally:

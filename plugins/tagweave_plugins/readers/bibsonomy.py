@@ -8,7 +8,7 @@ import pandas as pd
 
 import tagweave as tw
 from tagweave_plugins.readers.columns import Table, native
-from tagweave_plugins.readers.files import File, beside, find, needed
+from tagweave_plugins.readers.files import File, beside, find, lines_of, needed
 from tagweave_plugins.readers.records import joined_rows, read_records
 from tagweave_plugins.readers.separators import NEVER
 
@@ -59,7 +59,7 @@ def _contents(source: tw.Source, tas: File, kind: str) -> Iterator[tuple[str, Ta
 def _rows(file: File) -> Iterator[tuple[int, str]]:
     """Each row and its first line. A line break after a backslash is part of a field."""
     pending: list[str] = []
-    lines = file.lines("\n")
+    lines = list(lines_of(file.text().encode(), "\n"))
     for number, line in enumerate(lines, 1):
         pending.append(line := line.rstrip("\r\n"))
         if (len(line) - len(line.rstrip("\\"))) % 2 == 0 or number == len(lines):

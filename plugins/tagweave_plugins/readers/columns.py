@@ -18,6 +18,9 @@ from tagweave_plugins.readers.values import blank, key_of
 Table: TypeAlias = dict[str, Any]
 Separator: TypeAlias = str | Callable[[set[str]], str] | None
 
+# Every row gets every field, so without a limit a file could take the square of its size.
+MAX_COLUMNS = 500
+
 # Each field's usual names, the likeliest first.
 _NAMES = {
     "user": "user userid username uid",
@@ -26,7 +29,7 @@ _NAMES = {
     "documentid docid",
     "tags": "tags tag keywords keyword tagnames tagname taglist labels label hashtags manualtags",
     "time": "time timestamp datetime created createdat createdon creationdate datecreated added "
-    "addedat addedon dateadded timeadded adddate saved savedat postedat date ts year",
+    "addedat addedon dateadded timeadded adddate saved savedat postedat date ts",
     "title": "title name headline subject",
     "description": "description note notes excerpt abstract abstractnote summary extended body "
     "text content",
@@ -58,6 +61,8 @@ def table_of(names: Sequence[str], rows: Sequence[Sequence[Any]]) -> Table:
 
 def table_of_records(records: Sequence[dict[str, Any]]) -> Table:
     names = dict.fromkeys(chain.from_iterable(records))
+    if len(names) > MAX_COLUMNS:
+        raise tw.DataError(f"the rows have more than the limit of {MAX_COLUMNS:,} different fields")
     return {name: [record.get(name) for record in records] for name in names}
 
 

@@ -1,6 +1,7 @@
 """Dates as people and spreadsheets write them, put into ISO 8601. One rule serves a column."""
 
 import re
+from contextlib import suppress
 from datetime import datetime, timedelta
 from typing import Any
 
@@ -15,9 +16,10 @@ _NATIVE = re.compile(
 _NUMBER = re.compile(r"-?\d+([.,]\d+)?")
 _GROUPED = re.compile(r"\d{1,3}([,.' \xa0\u202f])\d{3}(\1\d{3}){2,}")
 _COMPACT = re.compile(r"(19|20)\d{12}")
-_DAY_AND_MONTH = re.compile(r"(?<![\d:./-])(\d\d?)([./-]) ?(\d\d?)\2 ?(\d{4}|\d\d)(?!\d)")
+_DAY_AND_MONTH = re.compile(r"(?<![\d:./-])(\d\d?)([./ -]) ?(\d\d?)\2 ?(\d{4}|\d\d)(?!\d)")
 _NONE = {"", "-", "na", "n/a", "#n/a", "nan", "nat", "none", "null", "\\n", "0000-00-00 00:00:00"}
 _LONGEST = 100
+_MANY = 1_000
 
 _YEARS = (1900, 2100)
 # Days since the spreadsheets' day zero, from 1954 to 2119. As epoch seconds they would all fall
@@ -28,8 +30,10 @@ _ZONES = {"UTC": 0, "GMT": 0, "Z": 0, "BST": 1, "CET": 1, "CEST": 2, "EST": -5, 
 _ZONES |= {"CST": -6, "CDT": -5, "MST": -7, "MDT": -6, "PST": -8, "PDT": -7}
 
 
-def settle_times(source: tw.Source, cells: list[Any], index: pd.Index) -> list[Any]:
+def settle_times(source: tw.Source, cells: list[Any], index: pd.Index) -> Any:
     """The cells with their text in a native spelling. What is no date is left for the core."""
+    if len(cells) >= _MANY and (moments := _all_at_once(cells)) is not None:
+        return moments
     texts = [cell for cell in cells if isinstance(cell, str)]
     odd = {text for text in texts if not _NATIVE.fullmatch(text) and len(text) <= _LONGEST}
     if not odd:
@@ -40,6 +44,21 @@ def settle_times(source: tw.Source, cells: list[Any], index: pd.Index) -> list[A
         day_first = _day_first(source, odd - numbers, cells, index)
     spelled = _numbers(numbers) | {text: _date(text, day_first) for text in odd - numbers}
     return [spelled.get(cell, cell) if isinstance(cell, str) else cell for cell in cells]
+
+
+def _all_at_once(cells: list[Any]) -> Any:
+    """The times in a column that is ISO 8601 throughout, or epoch times throughout. Else None."""
+    import pyarrow
+
+    with suppress(pyarrow.ArrowException, TypeError, ValueError):
+        texts = pyarrow.array([None if cell == "" else cell for cell in cells], pyarrow.string())
+        for zone in "UTC", None:
+            with suppress(pyarrow.ArrowInvalid):
+                return texts.cast(pyarrow.timestamp("us", zone)).to_pandas().array
+        numbers = texts.cast(pyarrow.int64()).to_numpy(zero_copy_only=False)
+        if not ((numbers < 1e8) | (numbers >= 1e13)).any():
+            return numbers
+    return None
 
 
 def _numbers(texts: set[str]) -> dict[str, str]:

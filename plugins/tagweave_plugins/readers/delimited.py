@@ -3,58 +3,120 @@
 import csv
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import islice
+from typing import TypeAlias
 
 import pandas as pd
 
 import tagweave as tw
-from tagweave_plugins.readers.columns import Table, fields_in, table_of
-from tagweave_plugins.readers.files import File
+from tagweave_plugins.readers.columns import Table, fields_in
+from tagweave_plugins.readers.files import File, lines_of
 
 # What a spreadsheet would take for a formula. An apostrophe before it keeps it text, and one that
 # was there already gets another, so that the reader can always take one off.
 FORMULA = re.compile(r"'*[=+\-@]")
-_GUARDED = re.compile(r"'[=+\-@]")
+_GUARDED = re.compile(rb"'[=+\-@]")
 
+_FLOAT = re.compile(r"\d+\.0")
+_ROUNDED = re.compile(r"\d([.,]\d+)?E\+\d\d")
 _DELIMITERS = ",;\t|"
 _HEADER_WITHIN = 50
+_LARGE = 1 << 20
+
+# The header, the columns under it, and each row's line.
+_Parsed: TypeAlias = tuple[list[str], list[list[str]], Sequence[int]]
 
 
 def read_table(source: tw.Source, file: File) -> tuple[Table, pd.Index]:
     """The columns under a file's header, and the line on which each row starts."""
     # The module's own limit, which is the whole process's, is far below that of a text.
     csv.field_size_limit(max(csv.field_size_limit(), 2**31 - 1))
-    lines = file.lines()
-    delimiter, start = _find_header(source, lines)
+    data = file.text().encode()
+    top = list(islice(lines_of(data), _HEADER_WITHIN))
+    delimiter, start = _find_header(source, top)
+    if above := sum(bool(line.strip(f" \r\n{_DELIMITERS}")) for line in top[:start]):
+        tw.notice(f"{source}: skipped {above} line{'s' * (above > 1)} above the header")
+    plain = _plain_columns(data, delimiter) if len(data) > _LARGE and start == 0 else None
+    header, columns, numbers = plain or _columns(source, file, data, delimiter, start)
+    header = [_unguarded(name.strip()) for name in header]
+    guarded = _GUARDED.search(data)
+    table = {
+        name: list(map(_unguarded, cells)) if guarded else cells
+        for name, given, cells in zip(_column_names(source, header), header, columns, strict=True)
+        if given or any(map(str.strip, cells))
+    }
+    index = file.index(numbers)
+    for name in table:
+        if fields_in(source, [name]) & {"user", "resource"}:
+            table[name] = _ids(source, table[name], index, data)
+    return table, index
+
+
+def _ids(source: tw.Source, cells: list[str], index: pd.Index, data: bytes) -> list[str]:
+    """Ids that another program has taken for numbers. One in quotation marks is text as it is."""
+    rounded = next(filter(_ROUNDED.fullmatch, cells), None) if b"E+" in data else None
+    if rounded and f'"{rounded}"'.encode() not in data:
+        raise tw.DataError(
+            f"{source}, {index.name} {index[cells.index(rounded)]}: a spreadsheet has rounded the "
+            f"id {rounded!r}; save the file again with that column formatted as text"
+        )
+    first = next(filter(None, cells), "")
+    if all(map(_FLOAT.fullmatch, filter(None, cells))) and f'"{first}"'.encode() not in data:
+        return [cell.removesuffix(".0") for cell in cells]
+    return cells
+
+
+def _columns(source: tw.Source, file: File, data: bytes, delimiter: str, start: int) -> _Parsed:
+    lines = list(lines_of(data))
     records = _records(source, file, lines, delimiter, start)
-    header = [_unguarded(name.strip()) for name in next(records, (0, []))[1]]
-    named = max((place for place, name in enumerate(header, 1) if name), default=0)
-    width, numbers, rows = len(header), [], []
+    _, header = next(records, (0, []))
+    named = max((place for place, name in enumerate(header, 1) if name.strip()), default=0)
+    width, numbers, cells = len(header), [], []
     for number, row in records:
         if not (row and row[0].strip()) and not "".join(row).strip():
             # Among queries a row of empty cells is one more query. A blank line never is.
-            if source.needs_tags or lines[number - 1].strip(" \r\n") == "":
+            if source.needs_tags or not lines[number - 1].strip(" \r\n"):
                 continue
             row = [""] * width
         if len(row) != width:
             if len(row) < named or "".join(row[width:]).strip():
                 source.reject(number, _wrong_width(len(row), named, delimiter), file.unit())
                 continue
-            row += [""] * (width - len(row))
+            row = (row + [""] * width)[:width]
         numbers.append(number)
-        rows.append(row)
-    if above := sum(bool(line.strip(f" \r\n{_DELIMITERS}")) for line in lines[:start]):
-        tw.notice(f"{source}: skipped {above} line{'s' * (above > 1)} above the header")
-    del lines, records
-    table = table_of(_column_names(source, header), rows)
-    for name, given in zip(list(table), header, strict=True):
-        together = "".join(table[name])
-        if not given and not together.strip():
-            del table[name]
-        elif _GUARDED.search(together):
-            table[name] = list(map(_unguarded, table[name]))
-    return table, file.index(numbers)
+        cells += row
+    return header, [cells[place::width] for place in range(width)], numbers
+
+
+def _plain_columns(data: bytes, delimiter: str) -> _Parsed | None:
+    """What `_columns` gives, several times as fast, if each line is one good row. Else None."""
+    import pyarrow
+    from pyarrow import csv as arrow
+
+    # Arrow would keep a quotation mark that follows a space as part of the cell.
+    if b' "' in data and re.search(rf'(?m)(^|[{delimiter}]) +"'.encode(), data):
+        return None
+    width = len(next(csv.reader(lines_of(data), delimiter=delimiter)))
+    names = list(map(str, range(width)))
+    try:
+        table = arrow.read_csv(
+            pyarrow.BufferReader(data),
+            arrow.ReadOptions(column_names=names, use_threads=False),
+            arrow.ParseOptions(
+                delimiter=delimiter, ignore_empty_lines=False, newlines_in_values=True
+            ),
+            arrow.ConvertOptions(column_types=dict.fromkeys(names, pyarrow.string())),
+        )
+    except pyarrow.ArrowInvalid:
+        return None
+    lines = data.count(b"\n") + (not data.endswith(b"\n"))
+    if len(table) != lines or data.count(b"\r") != data.count(b"\r\n"):
+        return None
+    columns = [column.to_numpy().tolist() for column in table.columns]
+    if not any(all(map(str.strip, cells)) for cells in columns):
+        return None
+    return [cells.pop(0) for cells in columns], columns, range(2, lines + 1)
 
 
 def has_header(source: tw.Source, file: File) -> bool:
@@ -74,7 +136,7 @@ def _headers(source: tw.Source, lines: list[str]) -> Iterator[tuple[set[str], in
 def _find_header(source: tw.Source, lines: list[str]) -> tuple[str, int]:
     """The first line that names the most fields, and the delimiter with which it does."""
     ranked = (
-        ((len(fields), "tags" in fields, -place, cells), delimiter, place)
+        ((len(fields), -place, cells), delimiter, place)
         for fields, cells, delimiter, place in _headers(source, lines)
     )
     best = max(ranked, key=lambda way: way[0], default=None)

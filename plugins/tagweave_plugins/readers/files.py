@@ -44,6 +44,12 @@ def decode(data: bytes) -> str:
     return str(UnicodeDammit(data, user_encodings=encodings).unicode_markup)
 
 
+def lines_of(utf8: bytes, ends: str = "") -> Iterator[str]:
+    """The lines with their ends, which by default are any of LF, CRLF and CR."""
+    # StringIO would take four bytes a character, and splitlines breaks at more than line ends.
+    return io.TextIOWrapper(io.BytesIO(utf8), "utf-8", newline=ends)
+
+
 @attrs.frozen(eq=False)
 class File:
     """One file. `label` is its place in an archive or folder, and empty if the user named it."""
@@ -90,14 +96,9 @@ class File:
     def text(self) -> str:
         return decode(self.read())
 
-    def lines(self, ends: str = "") -> list[str]:
-        """The lines with their ends, which by default are any of LF, CRLF and CR."""
-        # StringIO would take four bytes a character, and splitlines breaks at more than line ends.
-        return list(io.TextIOWrapper(io.BytesIO(self.text().encode()), "utf-8", newline=ends))
-
     def numbered(self) -> Iterator[tuple[int, str]]:
         """The lines that are not blank, without their ends, each after its number."""
-        lines = enumerate(self.lines(), 1)
+        lines = enumerate(lines_of(self.text().encode()), 1)
         return ((number, line.rstrip("\r\n")) for number, line in lines if not line.isspace())
 
 
@@ -106,7 +107,8 @@ def _undamaged(path: PurePath) -> Iterator[None]:
     try:
         yield
     except _DAMAGE as error:
-        raise tw.DataError(f"{path} is damaged: {error}") from error
+        reason = "not a whole tar archive" if isinstance(error, tarfile.TarError) else error
+        raise tw.DataError(f"{path} is damaged: {reason}") from error
 
 
 _listed: weakref.WeakKeyDictionary[tw.Source, list[File]] = weakref.WeakKeyDictionary()
@@ -118,9 +120,16 @@ def files_of(source: tw.Source) -> list[File]:
         return []
     if source not in _listed:
         with _undamaged(source.path):
-            found = _list(source.path)
-        _listed[source] = [file for file in found if not _NOT_DATA.search(file.label)]
+            _listed[source] = _data_files(source.path)
     return _listed[source]
+
+
+def _data_files(path: Path) -> list[File]:
+    files = [file for file in _list(path) if not _NOT_DATA.search(file.label)]
+    if path.is_dir() and len(files) == 1 and (inside := _data_files(Path(files[0].path))):
+        # A folder that holds only an archive stands for that archive.
+        return inside if inside[0].label else files
+    return files
 
 
 def _list(path: Path) -> list[File]:

@@ -12,7 +12,7 @@ from tagweave_plugins.readers.records import joined_rows, looked_up, read_record
 from tagweave_plugins.readers.separators import NEVER
 
 _MOVIE_TAGS = r"tags\.(csv|dat)"
-_MOVIELENS = re.compile(r'\d+::\d+::|"?userId\W+movieId\W+tag\W+timestamp"?\s*[\r\n]')
+_MOVIELENS = re.compile(r'\d+::\d+::|"?userId\W+movieId\W+tag\W+timestamp\b')
 _TAGGED = r"user_tagged(artists|movies|bookmarks)"
 
 
@@ -26,12 +26,13 @@ class MovieLens:
 
     def read(self, source: tw.Source) -> pd.DataFrame:
         file = needed(source, find(source, _MOVIE_TAGS), "tags.csv or tags.dat")
-        table, index = _movielens(source, file, ["user", "resource", "tags", "time"])
+        table, index = _movielens(source, file, ["userId", "movieId", "tag", "timestamp"])
         if movies := beside(source, file, file.name.replace("tags", "movies")):
-            ids, titles, genres = _movielens(source, movies, ["id", "title", "genres"])[0].values()
+            films, _ = _movielens(source, movies, ["movieId", "title", "genres"])
+            ids, titles, genres = films["movieId"], films["title"], films["genres"]
             genres = [text.replace("(no genres listed)", "").replace("|", ", ") for text in genres]
-            table["title"] = looked_up(table["resource"], ids, titles)
-            table["description"] = looked_up(table["resource"], ids, genres)
+            table["title"] = looked_up(table["movieId"], ids, titles)
+            table["description"] = looked_up(table["movieId"], ids, genres)
         return native(source, table, index, NEVER)
 
 
@@ -46,9 +47,9 @@ def _movielens(source: tw.Source, file: File, names: list[str]) -> tuple[Table, 
     if file.name.endswith(".dat"):
         return read_records(source, file, names, split)
     table, index = read_table(source, file)
-    if len(table) < len(names):
-        raise tw.DataError(f"{file.path} lacks some of the columns of MovieLens")
-    return dict(zip(names, table.values(), strict=False)), index
+    if set(names) - set(table):
+        raise tw.DataError(f"{file.path} lacks some of the columns {', '.join(names)}")
+    return table, index
 
 
 @attrs.frozen

@@ -44,8 +44,7 @@ def _read(source: tw.Source, file: File) -> pd.DataFrame:
             "title": markup.text(0, markup.link_end),
             "description": markup.text(markup.link_end) or link.get("description"),
         }
-        # In HTML an attribute without a value is true.
-        flags = {n: "yes" if v is None else v for n, v in link.items() if privacy.is_flag(n)}
+        flags = {n: v or "private" for n, v in link.items() if privacy.is_flag(n)}
         numbers.append(number)
         records.append(record | flags)
     if source.needs_tags and records and not any(record["tags"] for record in records):

@@ -1,5 +1,6 @@
 """Which rows are private, however a table spells it. Doubt never makes a row public."""
 
+import functools
 from collections.abc import Mapping
 from typing import Any
 
@@ -34,13 +35,13 @@ def take_private(
     """Take the columns about privacy out of `table`, and give one that any of them makes true.
 
     `private` and `public` are those that the user has mapped, though a column called `shared` is
-    never read backwards. A value that is unclear is passed on as it is, for the core to refuse.
+    never read backwards. A value that is unclear is passed on as text, for the core to refuse.
     """
-    columns = [_verdicts(values, means_public(name)) for name, values in private.items()]
-    columns += [_verdicts(values, True) for values in public.values()]
+    columns = [_verdicts(name, values, means_public(name)) for name, values in private.items()]
+    columns += [_verdicts(n, v, means_public(n) or not is_flag(n)) for n, v in public.items()]
     for name in list(table):
         if is_flag(name) or _is_worded_flag(name, table[name]):
-            columns.append(_verdicts(table.pop(name), means_public(name)))
+            columns.append(_verdicts(name, table.pop(name), means_public(name)))
         elif key_of(name) in _GENERAL:
             texts = {value for value in table[name] if isinstance(value, str)}
             if hiding := {text for text in texts if key_of(text) in _PRIVATE}:
@@ -62,19 +63,27 @@ def _is_worded_flag(name: str, values: Any) -> bool:
     """Tell `Keep private?` from `private_notes`, by what the column holds."""
     if "privat" not in key_of(name) and not {*words_of(name)} & (_SAYS_PRIVATE | _SAYS_PUBLIC):
         return False
-    clear = [isinstance(_verdict(v, False), bool) for v in values if not blank(v)]
+    clear = [_verdict(str(v), False) is not None for v in values if not blank(v)]
     return bool(clear) and 2 * sum(clear) >= len(clear)
 
 
-def _verdicts(values: Any, public: bool) -> list[Any]:
-    known = {text: _verdict(text, public) for text in {v for v in values if isinstance(v, str)}}
-    return [known[v] if isinstance(v, str) else _verdict(v, public) for v in values]
+def _verdicts(name: str, values: Any, yes_is_public: bool) -> list[Any]:
+    @functools.cache
+    def judge(word: str) -> bool | str:
+        verdict = _verdict(word, yes_is_public)
+        return f"{name}={word}" if verdict is None else verdict
+
+    return [judge(_word(value)) for value in values]
 
 
-def _verdict(value: Any, yes_is_public: bool) -> Any:
-    word = "no" if blank(value) else str(value).strip().casefold()
+def _word(value: Any) -> str:
+    return str(value) if isinstance(value, str | bool) or not blank(value) else ""
+
+
+def _verdict(word: str, yes_is_public: bool) -> bool | None:
+    word = word.strip().casefold() or "no"
     if word in _YES or word in _NO:
         return (word in _YES) != yes_is_public
-    if isinstance(value, str) and (key := key_of(word)) in _PRIVATE | _PUBLIC:
+    if (key := key_of(word)) in _PRIVATE or word in _PUBLIC:
         return key in _PRIVATE
-    return value
+    return None

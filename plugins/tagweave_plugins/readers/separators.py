@@ -4,6 +4,8 @@ import ast
 import re
 import warnings
 from collections.abc import Callable, Iterable
+from contextlib import suppress
+from itertools import pairwise
 from typing import Any
 
 import orjson
@@ -15,6 +17,8 @@ NEVER = ""
 MARKS = ",;|\n，、"
 # Tags between spaces have the odd comma too. A mark this much rarer than spaces is such a stray.
 _STRAY = 20
+# So many cells, taken evenly from a longer column, are enough to settle its rule.
+_SAMPLE = 100_000
 
 _LIST = re.compile(r"""\[\s*(["'\d].*)?\]""", re.DOTALL)
 _ANGLED = re.compile(r"(<[^<>]+>)+")
@@ -24,23 +28,42 @@ def split_tags(
     source: tw.Source, cells: list[Any], separator: str | Callable[[set[str]], str]
 ) -> list[Any]:
     """Each cell as a list. `separator` is the format's own, or finds it from the distinct cells."""
-    texts = {cell for cell in cells if isinstance(cell, str)}
-    split: Callable[[str], Any]
-    if source.tag_separator is not None:
-        split = _splitter(source.tag_separator)
-    elif isinstance(separator, str):
-        split = _splitter(separator)
+    texts = [cell for cell in cells if isinstance(cell, str)]
+    rule = separator if source.tag_separator is None else source.tag_separator
+    if isinstance(rule, str):
+        lists = _split(texts, rule)
     else:
-        filled = set(map(str.strip, texts)) - {""}
-        split = _notation(filled) or _splitter(separator(filled))
-    listed = pd.api.types.is_list_like
-    return [split(c) if isinstance(c, str) else c if listed(c) else [c] for c in cells]
+        filled = list(filter(None, texts))
+        sample = set(map(str.strip, filled[:: len(filled) // _SAMPLE + 1])) - {""}
+        notation = _notation(sample)
+        lists = list(map(notation, texts)) if notation else _split(texts, rule(sample))
+    if len(texts) == len(cells):
+        return lists
+    split, listed = iter(lists), pd.api.types.is_list_like
+    return [next(split) if isinstance(c, str) else c if listed(c) else [c] for c in cells]
 
 
-def _splitter(separator: str) -> Callable[[str], list[str]]:
+def _split(texts: list[str], separator: str) -> list[list[str]]:
+    if separator == NEVER:
+        return [[text] if text else [] for text in texts]
     if separator == " ":
-        return str.split
-    return (lambda cell: cell.split(separator)) if separator else (lambda cell: [cell])
+        return list(map(str.split, texts))
+    if len(texts) > _SAMPLE:
+        with suppress(UnicodeError):
+            return _split_many(texts, separator)
+    return [text.split(separator) for text in texts]
+
+
+def _split_many(texts: list[str], separator: str) -> list[list[str]]:
+    """Split so that all the uses of a tag share one string, which saves time and memory later."""
+    import pyarrow
+    from pyarrow import compute
+
+    cells = pyarrow.array([text or None for text in texts], pyarrow.large_string())
+    lists = compute.split_pattern(cells, separator)
+    coded = compute.ascii_trim_whitespace(lists.values).dictionary_encode()
+    tags = coded.dictionary.to_numpy(zero_copy_only=False)[coded.indices.to_numpy()].tolist()
+    return [tags[start:end] for start, end in pairwise(lists.offsets.to_numpy().tolist())]
 
 
 def _notation(texts: set[str]) -> Callable[[str], Any] | None:

@@ -15,6 +15,8 @@ NEW_YEAR = 1_704_067_200
     [
         NEW_YEAR,
         NEW_YEAR * 1000,
+        NEW_YEAR * 10**6,
+        NEW_YEAR * 10**9,
         np.int64(NEW_YEAR),
         str(NEW_YEAR),
         "2024-01-01",
@@ -60,3 +62,26 @@ def test_refusals(parser, value):
 
 def test_numbers_become_the_text_that_was_meant():
     assert cells.tags([393.0, 7, "007", None, " ", "nan"]) == ["393", "7", "007", "nan"]
+
+
+@pytest.mark.parametrize(
+    ("name", "good", "bad"),
+    [
+        ("user", [" a ", "e\u0301"], "\ud800"),
+        ("title", ["a"], "x" * (cells.MAX_TEXT_LENGTH + 1)),
+        ("tags", [["a"], [" b", ""], [1, 1.0, True]], ["x" * (cells.MAX_TAG_LENGTH + 1)]),
+        ("tags", [["a"]], ["a"] * (cells.MAX_TAGS + 1)),
+        ("time", [1.0, NEW_YEAR * 1000.0], 1e30),
+        ("private", [True, False], "perhaps"),
+    ],
+    ids=lambda value: ascii(value)[:12],
+)
+def test_a_long_column_is_parsed_as_a_short_one_is(name, good, bad):
+    long = good * 1000
+    assert (
+        cells.parse({name: long}, len(long))[name]
+        == cells.parse({name: good}, len(good))[name] * 1000
+    )
+    refused = []
+    cells.parse({name: [*long, bad]}, len(long) + 1, lambda place, _: refused.append(place))
+    assert refused == [len(long)]
