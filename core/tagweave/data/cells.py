@@ -70,7 +70,10 @@ def field(value: Any) -> str:
         return text(value)
     if isinstance(value, Mapping):
         value = list(value.values())
-    return text(", ".join(map(field, value)) if isinstance(value, _LISTS) else value)
+    try:
+        return text(", ".join(map(field, value)) if isinstance(value, _LISTS) else value)
+    except RecursionError:
+        raise ValueError("is nested too deeply") from None
 
 
 def tags(value: Any) -> list[str]:

@@ -14,6 +14,8 @@ from tagweave_plugins.readers.columns import native, table_of_records
 from tagweave_plugins.readers.files import File, first_part, read_parts
 
 _ENTRY = re.compile(r"(?:%[^\n]*\n\s*+)*+@\w+\s*[{(]")
+# The converter is slow, and its time grows faster than the text. No abstract comes near this.
+_LONGEST_LATEX = 50_000
 _ADDED = ("added-at", "date-added", "creationdate", "timestamp")
 
 
@@ -75,7 +77,7 @@ def _record(entry: Any, *, raw: bool) -> dict[str, Any]:
 
 def _plain(latex: str) -> str:
     """LaTeX as the text that it prints."""
-    if "\\" in latex:
+    if "\\" in latex and len(latex) <= _LONGEST_LATEX:
         # In a database these stand for themselves, whatever they would do in a document.
         escaped = re.sub(r"(?<!\\)([%&#])", r"\\\1", latex)
         try:

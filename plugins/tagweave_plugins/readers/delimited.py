@@ -22,6 +22,7 @@ _FLOAT = re.compile(r"\d+\.0")
 _ROUNDED = re.compile(r"\d([.,]\d+)?E\+\d\d")
 _DELIMITERS = ",;\t|"
 _HEADER_WITHIN = 50
+_REREADINGS = 20
 _LARGE = 1 << 20
 
 # The header, the columns under it, and each row's line.
@@ -68,7 +69,8 @@ def _ids(source: tw.Source, cells: list[str], index: pd.Index, data: bytes) -> l
 
 
 def _columns(source: tw.Source, file: File, data: bytes, delimiter: str, start: int) -> _Parsed:
-    lines = list(lines_of(data))
+    # A quotation mark left open on the last line runs into the extra one, and so shows.
+    lines = [*lines_of(data), "\n"]
     records = _records(source, file, lines, delimiter, start)
     _, header = next(records, (0, []))
     named = max((place for place, name in enumerate(header, 1) if name.strip()), default=0)
@@ -94,8 +96,10 @@ def _plain_columns(data: bytes, delimiter: str) -> _Parsed | None:
     import pyarrow
     from pyarrow import csv as arrow
 
-    # Arrow would keep a quotation mark that follows a space as part of the cell.
+    # Arrow would keep a quotation mark that follows a space, and miss one left open at the end.
     if b' "' in data and re.search(rf'(?m)(^|[{delimiter}]) +"'.encode(), data):
+        return None
+    if data[data.rfind(b"\n", 0, -1) + 1 :].count(b'"') % 2:
         return None
     width = len(next(csv.reader(lines_of(data), delimiter=delimiter)))
     names = list(map(str, range(width)))
@@ -147,6 +151,7 @@ def _records(
     source: tw.Source, file: File, lines: list[str], delimiter: str, done: int
 ) -> Iterator[tuple[int, list[str]]]:
     """The rows after `done` lines. A quote that is left open spoils its own line and no other."""
+    patience = _REREADINGS * len(lines)
     while done < len(lines):
         start, rest = done, map(lines.__getitem__, range(done, len(lines)))
         reader = csv.reader(rest, delimiter=delimiter, skipinitialspace=True)
@@ -155,6 +160,8 @@ def _records(
             if end > done + 1 and not _well_quoted(lines[done:end], delimiter):
                 done += 1
                 source.reject(done, "a quotation mark is not closed", file.unit())
+                if (patience := patience - (end - done)) < 0:
+                    raise tw.DataError(f"{source} has too many unclosed quotation marks to go on")
                 break
             yield done + 1, row
             done = end

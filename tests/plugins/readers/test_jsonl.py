@@ -46,6 +46,11 @@ def test_a_broken_document_is_named(saved):
         tw.read(saved('[{"url": "r"},\n{]', "a.json"))
 
 
+def test_deep_nesting(saved):
+    with pytest.raises(tw.DataError, match="line 1: x is nested too deeply"):
+        tw.read(saved(f'{{"tags": ["a"], "x": {"[" * 1000}{"]" * 1000}}}', "a.jsonl"))
+
+
 def test_the_limit_on_fields(saved):
     with pytest.raises(tw.DataError, match="limit of 500"):
         tw.read(saved("".join(f'{{"f{n}": 1}}\n' for n in range(501)), "a.jsonl"))

@@ -167,6 +167,16 @@ def test_a_bad_row_gives_its_line_and_spoils_no_other(saved, caplog, line, messa
     assert "skipped 1 row that could not be read" in caplog.text
 
 
+def test_a_file_cut_short_inside_a_cell(saved):
+    with pytest.raises(tw.DataError, match="line 3: a quotation mark is not closed"):
+        tw.read(saved('item,tags\n1,a\n2,"b, c'))
+
+
+def test_skipping_bad_rows_does_not_reread_a_file_without_end(saved):
+    with pytest.raises(tw.DataError, match="too many unclosed"):
+        tw.read(saved("item,tags\n" + 'a","b\n' * 1000), skip_bad_rows=True)
+
+
 def test_a_repeated_column(saved):
     with pytest.raises(tw.DataError, match="'private' twice"):
         tw.read(saved("item,tags,private,private\n1,a,no,yes\n"))
