@@ -1,6 +1,5 @@
 """From a table with anybody's column names and habits to one in the native fields."""
 
-import numbers
 import re
 from collections.abc import Callable, Iterable, Sequence
 from functools import partial
@@ -162,9 +161,8 @@ def _as_written(columns: Table, cells: Any) -> Any:
     """Numbers as text, so that they may be years or serials. Under `time` they are epoch times."""
     if "time" in columns or not isinstance(cells, list):
         return cells
-    return [
-        str(cell).removesuffix(".0") if isinstance(cell, numbers.Real) else cell for cell in cells
-    ]
+    numeric = (int, float, np.number)
+    return [str(cell).removesuffix(".0") if isinstance(cell, numeric) else cell for cell in cells]
 
 
 def _with_day(cells: Any, rest: Table) -> Any:
