@@ -6,6 +6,7 @@ import reprlib
 import unicodedata
 from collections.abc import Callable, Mapping, Sequence
 from datetime import UTC, date, datetime
+from itertools import chain
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -17,9 +18,11 @@ MAX_TAG_LENGTH = 1_000
 MAX_TAGS = 5_000
 MAX_TEXT_LENGTH = 2_000_000
 
-# As seconds this is the year 5138, and as milliseconds 1973.
+# As seconds this is the year 5138, and as milliseconds 1973. So it is again, a thousand times
+# further on, for microseconds and for nanoseconds.
 _MILLISECONDS = 1e11
 _YEARS_1_TO_9999 = (-62_135_596_800, 253_402_300_799)
+_MANY = 1_000
 _TRUE = frozenset(["true", "yes", "y", "1"])
 _FALSE = frozenset(["false", "no", "n", "0", ""])
 _LISTS = (list, tuple, set, frozenset, np.ndarray)
@@ -47,6 +50,10 @@ def text(value: Any) -> str:
                 value.encode()
             except UnicodeEncodeError:
                 raise ValueError("is not valid Unicode") from None
+            # An accent typed two ways must not make two users. Long text is no name, and composing
+            # it can take quadratic time.
+            if len(value) <= MAX_TAG_LENGTH:
+                return unicodedata.normalize("NFC", value).strip()
         return value.strip()
     if _missing(value):
         return ""
@@ -63,7 +70,10 @@ def field(value: Any) -> str:
         return text(value)
     if isinstance(value, Mapping):
         value = list(value.values())
-    return text(", ".join(map(field, value)) if isinstance(value, _LISTS) else value)
+    try:
+        return text(", ".join(map(field, value)) if isinstance(value, _LISTS) else value)
+    except RecursionError:
+        raise ValueError("is nested too deeply") from None
 
 
 def tags(value: Any) -> list[str]:
@@ -87,7 +97,7 @@ def time(value: Any) -> float:
     except (ValueError, TypeError, OverflowError):
         seconds = math.inf
     if seconds < _YEARS_1_TO_9999[0] or seconds > _YEARS_1_TO_9999[1]:
-        raise ValueError(f"must be ISO 8601 or epoch time, not {reprlib.repr(value)}")
+        raise ValueError(f"must be a date or an epoch time, not {reprlib.repr(value)}")
     return seconds
 
 
@@ -108,7 +118,8 @@ def _seconds(value: Any) -> float:
             raise TypeError
     if isinstance(value, datetime):
         return (value if value.tzinfo else value.replace(tzinfo=UTC)).timestamp()
-    return float(value) / 1000 if abs(value) >= _MILLISECONDS else float(value)
+    size = abs(value) / _MILLISECONDS
+    return float(value) / (1e9 if size >= 1e6 else 1e6 if size >= 1e3 else 1e3 if size >= 1 else 1)
 
 
 def flag(value: Any) -> bool:
@@ -134,16 +145,44 @@ def _refuse(place: int, reason: str) -> None:
     raise DataError(reason)
 
 
+def _all_at_once(parser: Callable[[Any], Any], values: Sequence[Any]) -> list[Any] | None:
+    """What `parser` gives for a long column that is plainly good, in fewer steps. Else None."""
+    if len(values) < _MANY:
+        return None
+    kinds = set(map(type, values))
+    try:
+        if kinds == {str} and parser in (text, field):
+            text(max(values, key=len))
+            return [value.strip() if value.isascii() else text(value) for value in values]
+        if kinds == {list} and parser is tags:
+            tags(max(values, key=len))
+            distinct = set(chain.from_iterable(values))
+            if odd := {tag for tag in distinct if tags([tag]) != [tag]}:
+                return [listed if odd.isdisjoint(listed) else tags(listed) for listed in values]
+            return list(values)
+    except (TypeError, ValueError):
+        return None
+    if kinds == {float} and parser is time:
+        seconds = np.array(values)
+        outside = (seconds < _YEARS_1_TO_9999[0]) | (seconds >= _MILLISECONDS)
+        return None if outside.any() else list(values)
+    return list(values) if kinds == {bool} and parser is flag else None
+
+
 def parse(
     table: Mapping[str, Sequence[Any]], length: int, reject: Callable[[int, str], None] = _refuse
 ) -> Columns:
     """Parse every cell, and add the native columns that are absent.
 
-    `reject` is told the place of each bad cell and why. If it returns, that cell is empty.
+    `reject` is told the place of each bad cell and why. If it returns, that cell is empty, or
+    true if it is `private`.
     """
-    columns = {name: [native(None)] * length for name, native in NATIVE.items()}
+    columns = {n: [] if n in table else [native(None)] * length for n, native in NATIVE.items()}
     for name, values in table.items():
         parser: Callable[[Any], Any] = NATIVE.get(name, field)
+        if (clean := _all_at_once(parser, values)) is not None:
+            columns[name] = clean
+            continue
         parsed = columns[name] = []
         cells = iter(values)
         while len(parsed) < length:
@@ -152,5 +191,5 @@ def parse(
                 break
             except ValueError as error:
                 reject(len(parsed), f"{name} {error}")
-                parsed.append(parser(None))
+                parsed.append(name == "private" or parser(None))
     return columns
