@@ -41,6 +41,8 @@ class Analyzer(Protocol):
 
 
 class Reader(Protocol):
+    """A reader of a general format sets `fallback = True`, to be asked after the others."""
+
     def recognises(self, source: Source) -> bool:
         """Whether the path and its content look like this format."""
 

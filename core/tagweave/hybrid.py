@@ -59,7 +59,7 @@ class Hybrid:
     `weights=tuned` they are those with the best nDCG@10 on posts held out of the training data.
     """
 
-    members: tuple[Recommender, ...] = members()
+    members: tuple[Recommender, ...] = attrs.field(converter=members)
     weights: tuple[float, ...] | Literal["tuned"] | None = attrs.field(
         default=None, kw_only=True, converter=_weights
     )

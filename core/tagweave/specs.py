@@ -36,12 +36,10 @@ def nested(kind: str, default: str) -> Any:
     return attrs.field(default=default, converter=functools.partial(resolve, kind))
 
 
-def members() -> Any:
-    """An attrs field for any number of recommenders, which a spec lists as bare arguments."""
-    return attrs.field(converter=_recommenders, validator=attrs.validators.min_len(1))
-
-
-def _recommenders(specs: Sequence[Any]) -> tuple[Any, ...]:
+def members(specs: Sequence[Any]) -> tuple[Any, ...]:
+    """The converter of a field for any number of recommenders, which a spec lists without names."""
+    if isinstance(specs, str) or not specs:
+        raise SpecError("members must be a list of one or more recommenders")
     return tuple(resolve("recommender", spec) for spec in specs)
 
 
@@ -127,7 +125,7 @@ def describe(hint: Any) -> str:
 
 
 def _is_members(field: Any) -> bool:
-    return bool(field.converter is _recommenders)
+    return bool(field.converter is members)
 
 
 class _MismatchError(Exception):

@@ -24,8 +24,8 @@ def stacked(parts: Sequence[tw.Scores]) -> tw.Matrix:
             values.append(part.data)
             columns.append(part.indices)
             lengths.append(part.indptr[1:] - part.indptr[:-1])
-    joined = np.concatenate(values, dtype=np.float32), *map(np.concatenate, (columns, lengths))
-    return tw.from_rows(*joined, parts[0].shape[1])
+    data = np.concatenate(values, dtype=np.float32)
+    return tw.from_rows(data, np.concatenate(columns), np.concatenate(lengths), parts[0].shape[1])
 
 
 def nominate(scores: tw.Matrix, queries: tw.Queries) -> tw.Matrix:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import attrs
 import numpy as np
@@ -60,7 +60,7 @@ class History:
     @cached_property
     def _overall(self) -> tw.Floats:
         data, use = self.data, self.data.tag_use
-        columns = [use / len(data)]
+        columns: list[Any] = [use / len(data)]
         for counts, posts in (
             (data.user_tags, data.user_posts),
             (data.resource_tags, data.resource_posts),
@@ -81,7 +81,7 @@ def _fill(
     candidates: Rows,
 ) -> None:
     user, resource, time = asked
-    # A tag that is no candidate lands in a last, spare row.
+    # A tag that is no candidate has the slot -1, and so lands in a last, spare row.
     slot = np.full(len(posts.of_tag.pointers) - 1, -1)
     for query in range(len(user)):
         start, stop = candidates.pointers[query], candidates.pointers[query + 1]
@@ -190,7 +190,7 @@ def _resource(out: tw.Floats, slot: tw.Codes, posts: _Posts, resource: int, now:
 def _recent(out: tw.Floats, tags: tw.Codes, posts: _Posts, now: float) -> None:
     """The tag's share of the posts around the query's time, against its share of all."""
     total = len(posts.time)
-    here = np.searchsorted(posts.time, now, side="right")
+    here = int(np.searchsorted(posts.time, now, side="right"))
     for place, tag in enumerate(tags):
         uses, row = _row(posts.of_tag, tag), out[place]
         for column, reach in enumerate((total // 200 + 1, total // 15 + 1)):

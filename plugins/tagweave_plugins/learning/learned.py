@@ -89,7 +89,7 @@ class Learned:
     members fitted without them. With under 200 posts it is a plain hybrid of its members.
     """
 
-    members: tuple[tw.Recommender, ...] = tw.members()
+    members: tuple[tw.Recommender, ...] = attrs.field(converter=tw.members)
     folds: int = attrs.field(default=8, kw_only=True, validator=[ge(1), le(100)])
     trees: int = attrs.field(default=250, kw_only=True, validator=[ge(1), le(10_000)])
 

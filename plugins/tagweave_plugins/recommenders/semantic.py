@@ -43,20 +43,23 @@ class _Embed:
 
 
 @attrs.frozen(eq=False)
-class SemanticModel:
+class NearestTexts:
     meanings: Meanings
     resource_tags: tw.Matrix
-    regression: tw.Floats | None
-    by: str
     k: int
 
     def score(self, queries: tw.Queries) -> tw.Scores:
-        vectors = self.meanings.of(queries)
-        if self.by == "posts":
-            return vote(vectors @ self.meanings.resources.T, self.k, self.resource_tags)
-        if self.by == "names":
-            return np.maximum(vectors @ self.meanings.tags.T, 0)
-        return np.maximum(vectors @ self.regression, 0)
+        cosines = self.meanings.of(queries) @ self.meanings.resources.T
+        return vote(cosines, self.k, self.resource_tags)
+
+
+@attrs.frozen(eq=False)
+class NearestTags:
+    meanings: Meanings
+    tags: tw.Floats
+
+    def score(self, queries: tw.Queries) -> tw.Scores:
+        return np.maximum(self.meanings.of(queries) @ self.tags.T, 0)
 
 
 @attrs.frozen(kw_only=True)
@@ -75,11 +78,12 @@ class Semantic:
     fields: tuple[str, ...] = ("title", "description")
     k: int = attrs.field(default=30, validator=ge(1))
 
-    def fit(self, data: tw.Folksonomy, context: tw.Context) -> SemanticModel:
+    def fit(self, data: tw.Folksonomy, context: tw.Context) -> NearestTexts | NearestTags:
         meanings = context.fit(_Embed(self.model, self.fields))
-        tags, regression = tags_per_post(data), None
-        if self.by == "regression":
-            x = meanings.resources
-            gram = x.T @ x + np.eye(x.shape[1])
-            regression = np.linalg.solve(gram, (tags.T @ x).T).astype(np.float32)
-        return SemanticModel(meanings, tags, regression, self.by, self.k)
+        if self.by == "posts":
+            return NearestTexts(meanings, tags_per_post(data), self.k)
+        if self.by == "names":
+            return NearestTags(meanings, meanings.tags)
+        x, y = meanings.resources, tags_per_post(data)
+        ridge = np.linalg.solve(x.T @ x + np.eye(x.shape[1]), (y.T @ x).T)
+        return NearestTags(meanings, ridge.T.astype(np.float32))
