@@ -42,7 +42,7 @@ class Fitted:
         best = top(
             scores,
             filters.n,
-            ties=self.data.tag_use,
+            precedence=self.data.tag_precedence,
             allowed=self._allowed(filters, visible),
             excluded=queries.chosen,
             min_score=filters.min_score,

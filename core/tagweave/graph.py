@@ -9,7 +9,15 @@ from scipy import sparse
 
 from tagweave.data.queries import Queries
 from tagweave.errors import PluginError
-from tagweave.matrices import Floats, Matrix, from_rows, row_of_entries, row_sums, shares
+from tagweave.matrices import (
+    Floats,
+    Matrix,
+    from_rows,
+    row_lengths,
+    row_of_entries,
+    row_sums,
+    shares,
+)
 from tagweave.tfidf import TfIdfModel
 
 
@@ -146,4 +154,4 @@ def _checked(given: Any, what: str) -> Matrix:
     if not (np.isfinite(matrix.data).all() and (matrix.data >= 0).all()):
         raise PluginError(f"{what} has weights that are negative or not finite")
     matrix.eliminate_zeros()
-    return from_rows(matrix.data, matrix.indices, np.diff(matrix.indptr), matrix.shape[1])
+    return from_rows(matrix.data, matrix.indices, row_lengths(matrix), matrix.shape[1])

@@ -1,5 +1,6 @@
 """The few operations on rows that scoring needs, for sparse and dense matrices alike."""
 
+import copy
 from collections.abc import Iterable
 from typing import Any, TypeAlias
 
@@ -16,11 +17,12 @@ Scores: TypeAlias = Matrix | Floats
 
 def from_rows(values: ArrayLike, columns: ArrayLike, lengths: ArrayLike, width: int) -> Matrix:
     """A matrix from its entries in row order, and the number of entries in each row."""
-    ends = np.cumsum(lengths, dtype=np.int32)
-    pointers = np.concatenate([np.zeros(1, np.int32), ends])
+    lengths = np.asarray(lengths)
+    pointers = np.zeros(len(lengths) + 1, np.int32)
+    lengths.cumsum(dtype=np.int32, out=pointers[1:])
     # With 64-bit indices on either side, scipy would copy the other's at every product.
     parts = np.asarray(values), np.asarray(columns, np.int32), pointers
-    return sparse.csr_array(parts, shape=(len(ends), width))
+    return sparse.csr_array(parts, shape=(len(lengths), width))
 
 
 def one_hot(codes: Codes, width: int) -> Matrix:
@@ -29,16 +31,26 @@ def one_hot(codes: Codes, width: int) -> Matrix:
     return from_rows(np.ones(np.count_nonzero(known), np.float32), codes[known], known, width)
 
 
+def row_lengths(matrix: Matrix) -> Codes:
+    """How many entries each row stores."""
+    pointers: Codes = matrix.indptr
+    return pointers[1:] - pointers[:-1]
+
+
 def row_of_entries(matrix: Matrix) -> Codes:
     """The row of each stored entry."""
-    return np.repeat(np.arange(matrix.shape[0], dtype=np.int32), np.diff(matrix.indptr))
+    return np.arange(matrix.shape[0], dtype=np.int32).repeat(row_lengths(matrix))
 
 
 def with_values(matrix: Matrix, values: ArrayLike) -> Matrix:
     """A matrix with the same pattern of entries, and these values in them."""
     # scipy sorts indices in place, so two matrices with their own values cannot share them.
-    parts = np.asarray(values), matrix.indices.copy(), matrix.indptr.copy()
-    return sparse.csr_array(parts, shape=matrix.shape)
+    like = copy.copy(matrix)  # The constructor's checks would take most of a single query's time.
+    like.data, like.indices = np.asarray(values), matrix.indices.copy()
+    like.indptr = matrix.indptr.copy()
+    if like.data.shape != like.indices.shape:
+        raise ValueError(f"{matrix.nnz} entries need as many values")
+    return like
 
 
 def dense(scores: Scores) -> Floats:
@@ -69,7 +81,7 @@ def scale_rows(scores: Scores, factors: Floats) -> Any:
     """Multiply each row by its factor. Sparse stays sparse, and dense stays dense."""
     if isinstance(scores, np.ndarray):
         return scores * factors[:, None]
-    return with_values(scores, scores.data * np.repeat(factors, np.diff(scores.indptr)))
+    return with_values(scores, scores.data * factors.repeat(row_lengths(scores)))
 
 
 def shares(matrix: Matrix) -> Matrix:

@@ -8,7 +8,16 @@ import numpy as np
 
 from tagweave.data.cells import tag_key, tags
 from tagweave.errors import SpecError
-from tagweave.matrices import Codes, Floats, Mask, Matrix, Scores, from_rows, row_of_entries
+from tagweave.matrices import (
+    Codes,
+    Floats,
+    Mask,
+    Matrix,
+    Scores,
+    from_rows,
+    row_lengths,
+    row_of_entries,
+)
 
 
 class Suggestion(NamedTuple):
@@ -44,17 +53,18 @@ def top(
     scores: Scores,
     n: int,
     *,
-    ties: Floats | None = None,
+    precedence: Codes | None = None,
     allowed: Mask | None = None,
     excluded: Matrix | None = None,
     min_score: float = 0.0,
 ) -> Matrix:
     """The `n` highest positive entries of each row, stored best first.
 
-    Equal scores go to the column with the higher value in `ties`, then to the earlier column.
+    Equal scores go to the earlier column, or to the one that `precedence` ranks earlier.
     Only `allowed` columns count, and none of the entries that `excluded` has.
     """
     height, width = scores.shape
+    n = min(n, width)
     values: Any
     if isinstance(scores, np.ndarray):
         values = (scores if allowed is None else scores * allowed).ravel()
@@ -65,7 +75,7 @@ def top(
     if excluded is None or excluded.nnz == 0:
         excluded, spare = None, 0
     else:
-        spare = int(np.diff(excluded.indptr).max())
+        spare = int(row_lengths(excluded).max())
 
     places = _contenders(values, pointers, n + spare)
     rows = np.searchsorted(pointers, places, side="right") - 1
@@ -77,11 +87,23 @@ def top(
         keep &= ~np.isin(rows * width + columns, taken)
     rows, columns, values = rows[keep], columns[keep], values[keep]
 
-    order = np.lexsort((columns, *(() if ties is None else (-ties[columns],)), -values, rows))
+    order = _order(rows, values, columns if precedence is None else precedence[columns], width)
     lengths = np.bincount(rows, minlength=height)
     rank = np.arange(len(rows)) - np.repeat(np.cumsum(lengths) - lengths, lengths)
     best = order[rank < n]
-    return from_rows(values[best], columns[best], np.minimum(lengths, min(n, width)), width)
+    return from_rows(values[best], columns[best], np.minimum(lengths, n), width)
+
+
+def _order(rows: Codes, values: Floats, ties: Codes, width: int) -> Codes:
+    """By row, then by falling value, then by `ties`, which are below `width`."""
+    if len(values) < 500:
+        return np.lexsort((ties, -values, rows))
+    # Plain sorts of one key use SIMD, and three of them are several times quicker than lexsort.
+    places = np.empty(len(values), np.int64)
+    places[np.argsort(-values)] = np.arange(len(values))
+    order = np.argsort(rows * len(values) + places)
+    differs = (np.diff(values[order], prepend=0) != 0) | (np.diff(rows, prepend=0) != 0)
+    return order[np.argsort(np.cumsum(differs) * width + ties[order])]
 
 
 def _contenders(values: Floats, pointers: Codes, n: int) -> Codes:
@@ -90,7 +112,7 @@ def _contenders(values: Floats, pointers: Codes, n: int) -> Codes:
     A long row is cut into pieces. The n-th highest of their maxima cannot exceed the row's
     n-th best, and finding it is far cheaper than sorting or partitioning the row.
     """
-    lengths = np.diff(pointers)
+    lengths = pointers[1:] - pointers[:-1]
     pieces = 4 * n
     if len(values) == 0 or (longest := int(lengths.max())) <= pieces:
         return np.flatnonzero(values > 0)

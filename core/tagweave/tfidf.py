@@ -12,7 +12,7 @@ from tagweave.data.content import DEFAULT_FIELDS
 from tagweave.data.folksonomy import Folksonomy
 from tagweave.data.queries import Queries
 from tagweave.data.vocabulary import Vocabulary
-from tagweave.matrices import Floats, Matrix, one_hot, shares, unit_rows, with_values
+from tagweave.matrices import Floats, Matrix, one_hot, row_lengths, shares, unit_rows, with_values
 from tagweave.specs import nested
 
 
@@ -31,17 +31,22 @@ class TfIdfModel:
         weights.eliminate_zeros()
         return shares(weights)
 
-    def directions(self, vectors: Matrix) -> Matrix:
-        """Tf-Idf vectors as √count · idf, at length 1, which suits cosines and classifiers."""
-        damped = np.sqrt(vectors.data * self.idf[vectors.indices])
-        return unit_rows(with_values(vectors, damped))
-
     def vectors(self, queries: Queries) -> Matrix:
         """Queries × words."""
         if self not in queries.memo:
             counts = queries.word_counts(self.fields, self.analyzer, self.words)
             queries.memo[self] = self.weigh(counts)
         return queries.memo[self]
+
+    def directions(self, queries: Queries) -> Matrix:
+        """Queries × words as √count · idf, at length 1, which suits cosines and classifiers."""
+        if (self, "directions") not in queries.memo:
+            queries.memo[self, "directions"] = _directions(self.vectors(queries), self.idf)
+        return queries.memo[self, "directions"]
+
+
+def _directions(vectors: Matrix, idf: Floats) -> Matrix:
+    return unit_rows(with_values(vectors, np.sqrt(vectors.data * idf[vectors.indices])))
 
 
 @attrs.frozen(eq=False)
@@ -53,7 +58,8 @@ class Documents:
 
     @cached_property
     def directions(self) -> Matrix:
-        return self.tfidf.directions(self.resource_words)
+        """Resources × words, weighted as by `TfIdfModel.directions`."""
+        return _directions(self.resource_words, self.tfidf.idf)
 
 
 def _names(fields: str | Iterable[str]) -> tuple[str, ...]:
@@ -79,7 +85,7 @@ class _TfIdf(ReadsText):
     def fit(self, data: Folksonomy, context: Context) -> Documents:
         words, post_words = data.content.word_counts(self.fields, self.analyzer)
         counts = one_hot(data.describing_post, len(data)) @ post_words
-        documents = np.count_nonzero(np.diff(counts.indptr))
+        documents = np.count_nonzero(row_lengths(counts))
         frequency = np.bincount(counts.indices, minlength=len(words))
         idf = (np.log((1 + documents) / (1 + frequency)) + 1) * (frequency > 0)
         tfidf = TfIdfModel(self.fields, self.analyzer, words, idf)

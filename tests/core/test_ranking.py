@@ -34,23 +34,25 @@ def test_bad_filters(small, bad):
         tw.train(small, "popular").suggest(**bad)
 
 
-@settings(max_examples=200)
+@settings(max_examples=100)
 @given(st.integers(0, 2**30), st.integers(1, 5), st.integers(1, 90), st.booleans())
 def test_top_equals_a_full_sort(seed, n, width, as_sparse):
     random = np.random.default_rng(seed)
-    scores = random.integers(0, 9, (6, width)) * (random.random((6, width)) < random.random((6, 1)))
-    scores = scores * (random.random((6, 1)) < 0.8) / 8
-    ties, allowed = random.integers(0, 3, width), random.random(width) < 0.9
-    excluded = random.random((6, width)) < 0.03
+    scores = random.integers(0, 9, (40, width)) * (
+        random.random((40, width)) < random.random((40, 1))
+    )
+    scores = scores * (random.random((40, 1)) < 0.8) / 8
+    ties, allowed = random.permutation(width), random.random(width) < 0.9
+    excluded = random.random((40, width)) < 0.03
     best = tw.top(
         sparse.csr_array(scores) if as_sparse else scores,
         n,
-        ties=ties,
+        precedence=ties,
         allowed=allowed,
         excluded=sparse.csr_array(excluded),
         min_score=0.25,
     )
     for row, values in enumerate(scores):
         eligible = np.flatnonzero((values >= 0.25) & allowed & ~excluded[row])
-        expected = sorted(eligible, key=lambda tag: (-values[tag], -ties[tag], tag))[:n]
+        expected = sorted(eligible, key=lambda tag: (-values[tag], ties[tag]))[:n]
         assert best.indices[best.indptr[row] : best.indptr[row + 1]].tolist() == expected

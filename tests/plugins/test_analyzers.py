@@ -17,11 +17,12 @@ import tagweave as tw
         ("standard", "น้ำ", "น้ํ า น้ํา"),
         ("standard", "हिन्दी", "हिन्दी"),
         ("standard(language=german)", "Die Häuser und Katzen", "haus katz"),
+        ("ngrams(n=6)", "Ab,CDE", "_ab_cd ab_cde b_cde_"),
         ("plain", "The runners' C++ हिन्दी", "the runners c हिन्दी"),
     ],
 )
 def test_words(spec, text, words):
-    assert tw.resolve("analyzer", spec).words(text) == words.split()
+    assert tw.resolve("analyzer", spec).words(text) == [w.replace("_", " ") for w in words.split()]
 
 
 @given(st.text("ab1 +#'_-.Z"))

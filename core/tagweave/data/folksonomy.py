@@ -21,6 +21,7 @@ from tagweave.matrices import (
     Matrix,
     from_rows,
     one_hot,
+    row_lengths,
     row_of_entries,
     with_values,
 )
@@ -91,7 +92,7 @@ class Folksonomy:
     def per_user_and_resource(self, values: Any) -> Matrix:
         """Users × resources, holding one value for each post."""
         posts = self.user_posts
-        lengths, width = np.diff(posts.indptr), len(self.resources)
+        lengths, width = row_lengths(posts), len(self.resources)
         return _sorted(
             from_rows(values[posts.indices], self.resource[posts.indices], lengths, width)
         )
@@ -102,9 +103,14 @@ class Folksonomy:
         return np.bincount(self.written.indices, minlength=len(self.tags)).astype(float)
 
     @cached_property
+    def tag_precedence(self) -> Codes:
+        """Each tag's rank by use and then by name, which settles equal scores."""
+        return np.argsort(np.argsort(-self.tag_use, kind="stable"))
+
+    @cached_property
     def post_sizes(self) -> Codes:
         """How many tags each post has."""
-        return np.diff(np.asarray(self.written.indptr))
+        return row_lengths(self.written)
 
     @cached_property
     def labels(self) -> NDArray[np.object_]:
@@ -142,11 +148,11 @@ class Folksonomy:
 
     def stats(self) -> dict[str, Any]:
         """The five counts, and more that tells which recommenders may suit the data."""
-        per_resource = np.diff(self.resource_posts.indptr)
+        per_resource = row_lengths(self.resource_posts)
         times = self.time[~np.isnan(self.time)]
         span = [moment.isoformat() for moment in as_datetimes(times[[0, -1]] if len(times) else [])]
         return {
-            "users": int(np.count_nonzero(np.diff(self.user_posts.indptr))),
+            "users": int(np.count_nonzero(row_lengths(self.user_posts))),
             "resources": int(np.count_nonzero(per_resource)),
             "tags": int(np.count_nonzero(self.tag_use)),
             "posts": len(self),

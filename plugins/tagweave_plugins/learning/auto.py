@@ -34,8 +34,8 @@ class Auto:
 
     def members(self, data: tw.Folksonomy) -> list[str]:
         """The specs of the members for this data."""
-        many_users = np.count_nonzero(np.diff(data.user_posts.indptr)) > 1
-        shared_resources = np.mean(np.diff(data.resource_posts.indptr)[data.resource] > 1) > 0.05
+        many_users = np.count_nonzero(tw.row_lengths(data.user_posts)) > 1
+        shared_resources = np.mean(tw.row_lengths(data.resource_posts)[data.resource] > 1) > 0.05
         titles, descriptions = (data.content.has([name]).any() for name in ("title", "description"))
         text = data.has_text
         suited = {

@@ -30,8 +30,8 @@ def stacked(parts: Sequence[tw.Scores]) -> tw.Matrix:
 
 def nominate(scores: tw.Matrix, queries: tw.Queries) -> tw.Matrix:
     """Queries × tags: the best by reciprocal rank fusion of the stacked scores, best first."""
-    use = queries.data.tag_use
-    lists = tw.top(scores, PER_MEMBER, ties=use)
+    use, precedence = queries.data.tag_use, queries.data.tag_precedence
+    lists = tw.top(scores, PER_MEMBER, precedence=precedence)
     row = tw.row_of_entries(lists)
     rank = np.arange(lists.nnz) - lists.indptr[row]
     query = row % max(len(queries), 1)
@@ -39,7 +39,7 @@ def nominate(scores: tw.Matrix, queries: tw.Queries) -> tw.Matrix:
     lengths = np.bincount(query, minlength=len(queries))
     votes = tw.from_rows(1 / (rank[order] + 5), lists.indices[order], lengths, len(use))
     votes.sum_duplicates()
-    return tw.top(votes, PER_QUERY, ties=use, allowed=use > 0, excluded=queries.chosen)
+    return tw.top(votes, PER_QUERY, precedence=precedence, allowed=use > 0, excluded=queries.chosen)
 
 
 def opinions(scores: tw.Matrix, candidates: tw.Matrix, members: int) -> tw.Floats:

@@ -66,7 +66,7 @@ class History:
             (data.resource_tags, data.resource_posts),
         ):
             # How often a tag's user or resource has it again, given that it has it once.
-            others = np.repeat(np.diff(posts.indptr) - 1, np.diff(counts.indptr))
+            others = np.repeat(tw.row_lengths(posts) - 1, tw.row_lengths(counts))
             again = np.bincount(counts.indices, counts.data * (counts.data - 1), len(use))
             chances = np.bincount(counts.indices, counts.data * others, len(use))
             columns += [np.bincount(counts.indices, minlength=len(use)), again / (chances + 2)]

@@ -40,7 +40,7 @@ class Panel:
         candidates = nominate(scores, queries)
         rows = tw.row_of_entries(candidates)
         ranks = np.arange(candidates.nnz) - candidates.indptr[rows]
-        agreement = [candidates.data, ranks, np.diff(queries.chosen.indptr)[rows]]
+        agreement = [candidates.data, ranks, tw.row_lengths(queries.chosen)[rows]]
         columns = [
             opinions(scores, candidates, len(self.members)),
             self.history.features(queries, candidates),

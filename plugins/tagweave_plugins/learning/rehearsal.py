@@ -22,7 +22,7 @@ def folds(data: tw.Folksonomy, count: int, random: np.random.Generator) -> Itera
             return
         newest_first = np.lexsort((random.random(len(data)), -data.time))
         users, firsts = np.unique(data.user[newest_first], return_index=True)
-        lasts = newest_first[firsts[np.diff(data.user_posts.indptr)[users] > 1]]
+        lasts = newest_first[firsts[tw.row_lengths(data.user_posts)[users] > 1]]
         held = np.append(newest_first[:size], random.permutation(lasts)[:_MOST_PER_FOLD])
         fold = tw.Fold.holding_out(data, held)
         yield fold

@@ -20,7 +20,7 @@ def vote(similarities: tw.Scores, k: int, tags: tw.Matrix) -> tw.Matrix:
 
 def tags_per_post(data: tw.Folksonomy) -> tw.Matrix:
     """Resources × tags: the share of the resource's posts that have the tag."""
-    return tw.scale_rows(data.resource_tags, tw.reciprocal(np.diff(data.resource_posts.indptr)))
+    return tw.scale_rows(data.resource_tags, tw.reciprocal(tw.row_lengths(data.resource_posts)))
 
 
 @attrs.frozen(eq=False)
@@ -31,7 +31,7 @@ class EveryonesModel:
     k: int
 
     def score(self, queries: tw.Queries) -> tw.Scores:
-        vectors = self.tfidf.directions(self.tfidf.vectors(queries))
+        vectors = self.tfidf.directions(queries)
         return vote(vectors @ self.word_resources, self.k, self.resource_tags)
 
 
@@ -45,7 +45,7 @@ class OwnModel:
     k: int
 
     def score(self, queries: tw.Queries) -> tw.Scores:
-        vectors = self.tfidf.directions(self.tfidf.vectors(queries))
+        vectors = self.tfidf.directions(queries)
         posts = queries.users @ self.user_posts
         rows, resources = tw.row_of_entries(posts), self.resource[posts.indices]
         posts.data = row_products(vectors, rows, self.resource_words, resources)

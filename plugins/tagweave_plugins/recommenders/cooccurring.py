@@ -33,6 +33,6 @@ class Cooccurring:
     def fit(self, data: tw.Folksonomy, context: tw.Context) -> CooccurringModel:
         together = data.post_tags.T.tocsr() @ data.post_tags
         together.data[tw.row_of_entries(together) == together.indices] = 0
-        best = tw.top(together, self.k, ties=data.tag_use)
+        best = tw.top(together, self.k, precedence=data.tag_precedence)
         companions = tw.scale_rows(best, tw.reciprocal(data.tag_use))
         return CooccurringModel(companions, tw.shares(data.resource_tags))

@@ -22,7 +22,7 @@ class LinearModel:
     weights: tw.Matrix
 
     def score(self, queries: tw.Queries) -> tw.Scores:
-        scores = self.tfidf.directions(self.tfidf.vectors(queries)) @ self.weights
+        scores = self.tfidf.directions(queries) @ self.weights
         # A softplus keeps the order of the tags that fall just short of zero.
         scores.data = np.logaddexp(0, 20 * scores.data) / 20
         return scores

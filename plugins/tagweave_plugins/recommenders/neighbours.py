@@ -32,7 +32,7 @@ class NeighboursModel:
         own = queries.user if self.of_users else queries.resource
         among = queries.resource if self.of_users else queries.user
         candidates = tw.one_hot(np.where(own >= 0, among, -1), self.posts.shape[0]) @ self.posts
-        a, b = np.repeat(own, np.diff(candidates.indptr)), self.ends[candidates.indices]
+        a, b = np.repeat(own, tw.row_lengths(candidates)), self.ends[candidates.indices]
         similarities = self._similarities(a, b) * (a != b)
         nearest = tw.top(tw.with_values(candidates, similarities / self.k), self.k)
         return nearest @ self.post_tags

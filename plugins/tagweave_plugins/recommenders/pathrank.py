@@ -51,7 +51,7 @@ class PathRank:
     def fit(self, data: tw.Folksonomy, context: tw.Context) -> PathRankModel:
         graph = tw.build_graph(self.weighting.weigh(data, context))
         step = self.damping * tw.shares(graph.weights)
-        is_read = np.diff(graph.readout.indptr) > 0
+        is_read = tw.row_lengths(graph.readout) > 0
         last_step = tw.with_values(step, step.data * is_read[step.indices])
         last_step.eliminate_zeros()
         return PathRankModel(graph.nodes, step, last_step, graph.readout, self.hops, self.balance)

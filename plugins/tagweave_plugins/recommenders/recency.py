@@ -21,7 +21,7 @@ class RecencyModel:
 
     def score(self, queries: tw.Queries) -> tw.Scores:
         posts = queries.users @ self.user_posts
-        ages = np.repeat(queries.time, np.diff(posts.indptr)) - self.time[posts.indices]
+        ages = np.repeat(queries.time, tw.row_lengths(posts)) - self.time[posts.indices]
         # fmax makes an unknown age zero, so that without any times each use counts once.
         posts.data = (np.fmax(ages, 0) + 1) ** -self.decay
         activation = posts @ self.post_tags

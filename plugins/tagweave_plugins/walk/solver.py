@@ -39,11 +39,11 @@ class Walk:
         size, tags = graph.readout.shape
         # Within a kind, rows of equal length come together and the hubs share cache lines.
         kinds = np.repeat(np.arange(len(nodes.spans)), [b - a for a, b in nodes.spans.values()])
-        order = np.lexsort((np.diff(weights.indptr), kinds))
+        order = np.lexsort((tw.row_lengths(weights), kinds))
         place = np.argsort(order).astype(np.int32)
 
         def renumbered(rows: tw.Matrix) -> tw.Matrix:
-            return tw.from_rows(rows.data, place[rows.indices], np.diff(rows.indptr), size + tags)
+            return tw.from_rows(rows.data, place[rows.indices], tw.row_lengths(rows), size + tags)
 
         inverse = tw.reciprocal(nodes.degrees)
         uniform = sparse.vstack([nodes.uniform(nodes.user.kind), nodes.uniform(nodes.item.kind)])
@@ -70,7 +70,7 @@ class Walk:
         """
         tags = len(self.degrees) - len(self.place)
         scores = np.zeros((len(baselines), tags), np.float32 if tolerance >= 1e-4 else np.float64)
-        lengths = np.diff(preferences.indptr)
+        lengths = tw.row_lengths(preferences)
         asked = np.flatnonzero(lengths)
         # A block costs about as much as four queries alone.
         width = WIDTH if len(asked) > 4 else 1

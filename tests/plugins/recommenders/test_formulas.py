@@ -99,3 +99,61 @@ def test_presets(small, preset, weighting):
     query = {"user": "ann", "resource": "r3"}
     spelled_out = scores(small, f"folkrank(weighting={weighting}, damping=0.4)", **query)
     assert scores(small, f"{preset}(damping=0.4)", **query) == spelled_out != {}
+
+
+def test_recency(small):
+    # At time 5, ann's uses of a are 4 and 3 seconds old, and that of b is 4.
+    expected = {"a": 5**-0.5 + 4**-0.5, "b": 5**-0.5}
+    assert scores(small, "recency", user="ann", time=5) == approx(expected)
+    assert scores(small, "recency", user="ann", time=0) == {"a": 2, "b": 1}
+    assert scores([post("u", "r", "a"), post("u", "s", "a")], "recency", user="u") == {"a": 2}
+
+
+def test_recency_with_association(small):
+    # r3 has only c, and a third of c's posts have a.
+    query = {"user": "bob", "resource": "r3", "time": 0}
+    expected = {"a": 1 + 10 / 3, "b": 1, "c": 2 * 11}
+    assert scores(small, "recency(association=true)", **query) == approx(expected)
+
+
+def test_cooccurring(small):
+    assert scores(small, "cooccurring", tags=["a"], resource="r3") == approx(
+        {"b": 1 / 3, "c": 1 / 3}
+    )
+    assert scores(small, "cooccurring", tags=["b", "c"]) == approx({"a": (1 / 2 + 1 / 3) / 2})
+    assert scores(small, "cooccurring", resource="r3") == approx({"a": 1 / 3})
+
+
+def test_content_knn(small):
+    red, rare = log(4 / 3) + 1, log(4 / 2) + 1
+    to_r1, to_r2 = red**2 / (red**2 + rare**2), 2 * red**2 / (2 * red**2 + rare**2)
+    assert scores(small, "content_knn(k=1)", title="red") == approx(
+        {"a": to_r2 / 2, "b": to_r2 / 2}
+    )
+    own = scores(small, "content_knn(k=2, among=own)", user="bob", title="red")
+    assert own == approx({"a": to_r1 / 2, "b": to_r2 / 2, "c": to_r1 / 2})
+
+
+def test_linear():
+    # One word in two posts of a and one of b: w² / 2 + 2 (1 − w)² + w² is least at 4 / 7.
+    data = [post("u", n, tag, title="word") for n, tag in enumerate("aab")]
+    learned = scores(data, "linear(cost=1, epochs=50)", title="word")
+    assert learned == approx({"a": 4 / 7, "b": 2 / 7}, abs=1e-3)
+    assert list(scores(data, "linear(tags_per_word=1)", title="word")) == ["a"]
+
+
+def test_tag_match():
+    titles = {"fox": "fox", "red_hen": "a fox, a fox", "never-in-text": "owl"}
+    data = [post("u", tag, tag, title=title) for tag, title in titles.items()]
+    # fox was matched twice and right once, so the prior is (1/2 + 1/2) / 2; for partial ones 0.1.
+    assert scores(data, "tag_match", title="Foxes") == approx({"fox": 0.5})
+    assert scores(data, "tag_match", title="hens, red") == approx({"red_hen": 0.5})
+    assert scores(data, "tag_match", title="text") == approx({"never-in-text": 0.5 * 0.1})
+
+
+def test_pitf_finds_a_planted_answer():
+    pairs = [(u, r) for u in range(6) for r in range(6) if u != r]
+    model = tw.train([post(u, r, f"of{u} on{r}") for u, r in pairs], "pitf(factors=16)")
+    for n in range(6):
+        assert set(dict(model.suggest(user=n, resource=n, n=2))) == {f"of{n}", f"on{n}"}
+    assert model.suggest(user="stranger") == []
