@@ -28,13 +28,15 @@ class PitfModel:
 class Pitf:
     """User–tag and resource–tag factors, learned by Bayesian personalised ranking.
 
-    An epoch sets each tag assignment against one random tag that its post lacks.
+    An epoch sets each tag assignment against one random tag that its post lacks. A share
+    `by_use` of those are drawn by their use, which makes harder pairs than the paper's even draw.
     """
 
     factors: int = attrs.field(default=64, validator=[ge(1), le(2048)])
     epochs: int = attrs.field(default=200, validator=ge(1))
     learning_rate: float = attrs.field(default=0.05, validator=[gt(0), le(0.5)])
     regularization: float = attrs.field(default=0.005, validator=[ge(0), le(1)])
+    by_use: float = attrs.field(default=0.5, validator=[ge(0), le(1)])
 
     def fit(self, data: tw.Folksonomy, context: tw.Context) -> PitfModel:
         random = context.random("pitf")
@@ -45,7 +47,12 @@ class Pitf:
         with tw.progress("Factorizing", self.epochs) as advance:
             for _ in range(self.epochs):
                 order = random.permutation(len(post))
-                pairs = post[order], data.post_tags.indices[order], random.choice(used, len(post))
+                rivals = np.where(
+                    random.random(len(post)) < self.by_use,
+                    random.choice(data.post_tags.indices, len(post)),
+                    random.choice(used, len(post)),
+                )
+                pairs = post[order], data.post_tags.indices[order], rivals
                 _epoch(factors, posts, pairs, self.learning_rate, self.regularization)
                 advance(1)
         return PitfModel(*factors)
