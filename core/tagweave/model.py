@@ -15,7 +15,7 @@ from tagweave.contracts import Recommender
 from tagweave.data import cells
 from tagweave.data.cells import Columns
 from tagweave.data.content import DEFAULT_FIELDS
-from tagweave.data.folksonomy import NOBODY, Folksonomy
+from tagweave.data.folksonomy import Folksonomy
 from tagweave.data.queries import Queries, Rows, batches
 from tagweave.data.reading import Readable, read
 from tagweave.defaults import PERSONAL, RECOMMENDER
@@ -71,6 +71,11 @@ class Model:
     def posts(self) -> Folksonomy:
         """Every post that the model has now, the private ones too."""
         return self._profiles.current
+
+    @property
+    def post_count(self) -> int:
+        """`len(posts)`, without the work of putting the posts of a stale model together."""
+        return len(self._profiles)
 
     def __repr__(self) -> str:
         return f"<Model {spec_of(self.recommender, defaults=False)}>"
@@ -150,9 +155,9 @@ class Model:
 
         Their users gain from them at once, and everyone else after `refit`.
         """
-        posts, trained = read(posts), self._profiles.trained
-        if len(trained) and posts.one_person != trained.one_person:
-            raise DataError(_NO_USERS if trained.one_person else "each post needs a user")
+        posts, one_person = read(posts), self._profiles.trained.one_person
+        if len(posts) and posts.one_person != one_person:
+            raise DataError(_NO_USERS if one_person else "each post needs a user")
         return attrs.evolve(self, profiles=self._profiles.learn(posts))
 
     def forget(self, user: str | None = None, resource: str | None = None) -> Model:
@@ -162,15 +167,25 @@ class Model:
         """
         row = cells.parse({"user": [user], "resource": [resource]}, 1)
         self._encode(row)
-        if user is None and not (resource and self._profiles.trained.one_person):
-            raise DataError("name the user to forget, or in a one-person collection the resource")
-        named = None if resource is None else row["resource"][0]
-        return attrs.evolve(self, profiles=self._profiles.forget(row["user"][0] or NOBODY, named))
+        (owner,), (named,) = row["user"], row["resource"]
+        if resource is not None and not named:
+            raise DataError("the resource to forget is empty")
+        if self._profiles.trained.one_person:
+            if not named:
+                raise DataError("name the resource to forget")
+        elif not owner:
+            raise DataError("name the user whose posts to forget")
+        return attrs.evolve(self, profiles=self._profiles.forget(owner, named or None))
 
     @property
     def stale(self) -> bool:
         """Whether posts were learned or forgotten since the shared model was fitted."""
         return bool(self._profiles.revised)
+
+    @property
+    def overdue(self) -> bool:
+        """Whether the shared model was fitted on a post that is now private or forgotten."""
+        return any(profile.withdrawn for profile in self._profiles.revised.values())
 
     def refit(self) -> Model:
         """A model whose shared part has caught up with every change."""
