@@ -1,0 +1,56 @@
+"""`tagweave serve`."""
+
+import os
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+import tagweave as tw
+
+_EXTRA = ("fastapi", "fastapi_offline", "pydantic", "starlette", "uvicorn")
+
+
+def serve(
+    model: Annotated[
+        Path,
+        typer.Argument(metavar="MODEL", help="A file from `tagweave train`. Refits rewrite it."),
+    ],
+    host: Annotated[
+        str, typer.Option(metavar="ADDRESS", help="Any but loopback needs TAGWEAVE_TOKEN.")
+    ] = "127.0.0.1",
+    port: Annotated[int, typer.Option(min=0, max=65535, help="0 takes a free one.")] = 8000,
+    store: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="Where changes are kept. By default MODEL.sqlite."),
+    ] = None,
+    refit_after: Annotated[
+        int, typer.Option(min=0, metavar="SECONDS", help="How long a new post waits for a refit.")
+    ] = 60,
+    accept_model: Annotated[
+        bool,
+        typer.Option("--accept-model", help="Go on with a model file that you have replaced."),
+    ] = False,
+) -> None:
+    """Answer queries over HTTP, and learn from each post that is saved."""
+    try:
+        from tagweave_plugins.service.server import run
+    except ModuleNotFoundError as error:
+        if error.name not in _EXTRA:
+            raise
+        raise tw.TagweaveError(
+            f"serve needs {error.name}, which comes with the extra `serve`: "
+            "in tagweave's folder, run pip install '.[serve]'"
+        ) from error
+    token = os.environ.get("TAGWEAVE_TOKEN", "").strip() or None
+    if token and not (token.isascii() and token.isprintable()):
+        raise tw.TagweaveError("TAGWEAVE_TOKEN must be printable ASCII, to travel in a header")
+    run(
+        model,
+        store or Path(f"{model}.sqlite"),
+        host=host,
+        port=port,
+        token=token,
+        refit_after=refit_after,
+        accept_model=accept_model,
+    )

@@ -1,0 +1,85 @@
+"""Who may call the service, and with how much."""
+
+import ipaddress
+import re
+import secrets
+
+import attrs
+from fastapi import HTTPException, Request
+from fastapi.responses import JSONResponse
+from starlette.datastructures import Headers
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from tagweave_plugins.service.schemas import MAX_BODY_BYTES
+
+# The two pages hold no data, and a browser cannot send a token when it opens one.
+_PAGES = re.compile(r"/(|docs|openapi\.json|(page|docs)/[\w.-]+)")
+_HOST = re.compile(r"(?:\[(?P<bracketed>[^\]]*)\]|(?P<plain>[^:]*))(?::\d*)?")
+_TOO_LARGE = f"the body is larger than the limit of {MAX_BODY_BYTES:,} bytes"
+_ALWAYS = [(b"x-frame-options", b"DENY"), (b"x-content-type-options", b"nosniff")]
+
+
+def is_loopback(host: str) -> bool:
+    try:
+        return ipaddress.ip_address(host).is_loopback
+    except ValueError:
+        return host.lower() == "localhost"
+
+
+@attrs.frozen
+class Guards:
+    """Refuses a request before its body is read, or as soon as that has grown too large."""
+
+    app: ASGIApp
+    loopback: bool
+    token: str | None = attrs.field(repr=False)
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] != "http":
+            return await self.app(scope, receive, send)
+        received = 0
+
+        async def counted() -> Message:
+            nonlocal received
+            message = await receive()
+            received += len(message.get("body", b""))
+            if received > MAX_BODY_BYTES:
+                raise HTTPException(413, _TOO_LARGE)
+            return message
+
+        async def marked(message: Message) -> None:
+            if message["type"] == "http.response.start":
+                message["headers"] = [*message["headers"], *_ALWAYS]
+            await send(message)
+
+        app = self.app
+        try:
+            self._check(scope["method"], scope["path"], Request(scope).headers)
+        except HTTPException as refusal:
+            app = JSONResponse({"detail": refusal.detail}, refusal.status_code, refusal.headers)
+        return await app(scope, counted, marked)
+
+    def _check(self, method: str, path: str, headers: Headers) -> None:
+        host = _HOST.fullmatch(headers.get("host", ""))
+        # Any site can point a name of its own at 127.0.0.1, and then read as that origin.
+        if self.loopback and not (host and is_loopback(host["bracketed"] or host["plain"] or "")):
+            raise HTTPException(403, "the Host header must be localhost or a loopback address")
+        if self.loopback and method not in ("GET", "HEAD") and _is_cross_site(headers):
+            raise HTTPException(403, "requests from another site's pages are refused")
+        if self.token and not _PAGES.fullmatch(path):
+            scheme, _, given = headers.get("authorization", "").partition(" ")
+            matches = secrets.compare_digest(given.strip().encode(), self.token.encode())
+            if scheme.lower() != "bearer" or not matches:
+                message = "the bearer token is missing or wrong"
+                raise HTTPException(401, message, {"www-authenticate": "Bearer"})
+        if int(headers.get("content-length", 0)) > MAX_BODY_BYTES:
+            raise HTTPException(413, _TOO_LARGE)
+        media_type = headers.get("content-type", "").partition(";")[0].strip().lower()
+        if method == "POST" and media_type != "application/json":
+            raise HTTPException(415, "send JSON, with Content-Type: application/json")
+
+
+def _is_cross_site(headers: Headers) -> bool:
+    own = [f"{scheme}://{headers['host']}" for scheme in ("http", "https")]
+    foreign_origin = "origin" in headers and headers["origin"] not in own
+    return foreign_origin or headers.get("sec-fetch-site") in ("cross-site", "same-site")

@@ -1,0 +1,69 @@
+import shutil
+import sqlite3
+from contextlib import closing
+from pathlib import Path
+
+import pytest
+
+import tagweave as tw
+from helpers import POSTS, post
+from tagweave_plugins.service.store import SCHEMA, Store
+
+
+@pytest.fixture
+def path(tmp_path):
+    return tmp_path / "store.sqlite"
+
+
+def on_disk(path):
+    return b"".join(file.read_bytes() for file in path.parent.iterdir())
+
+
+def test_a_store_of_schema_1_always_opens(path):
+    shutil.copy(Path(__file__).parents[2] / "fixtures" / "store-1.sqlite", path)
+    with closing(Store(path)) as store:
+        frame = store.changes().applied_to(tw.train(POSTS, "popular")).posts.to_frame()
+        assert (store.continues("1" * 64), store.continues("2" * 64)) == (True, False)
+    assert frame[["user", "resource", "tags", "private"]].to_numpy().tolist() == [
+        ["ann", "r2", ["a"], False],
+        ["cy", "r3", ["c"], False],
+        ["bob", "r9", ["Café"], True],
+    ]
+
+
+@pytest.mark.parametrize(
+    ("statement", "message"),
+    [(f"user_version = {SCHEMA + 1}", "upgrade tagweave"), ("application_id = 0", "another prog")],
+)
+def test_a_newer_or_foreign_database_is_refused_untouched(path, statement, message):
+    Store(path).close()
+    with closing(sqlite3.connect(path)) as db:
+        db.execute(f"PRAGMA {statement}")
+    before = path.read_bytes()
+    with pytest.raises(tw.TagweaveError, match=message):
+        Store(path)
+    assert path.read_bytes() == before
+
+
+@pytest.mark.parametrize("exists", [False, True])
+def test_only_its_owner_can_read_a_store_or_its_journal(path, exists):
+    if exists:
+        path.touch(0o644)
+    with closing(Store(path)) as store:
+        store.save(POSTS)
+        assert [file.stat().st_mode & 0o777 for file in path.parent.iterdir()] == [0o600] * 2
+
+
+def test_deleted_text_leaves_the_file_and_its_journal(path):
+    with closing(Store(path)) as store:
+        for number in range(100):
+            store.save([post("ann", f"r{number}", "a"), post("zed", f"zed{number}", "t")])
+        store.save([post("bob", "r1", "a", title="confession " * 2000)])
+        store.forget("bob", "r1")
+        assert b"confession" not in on_disk(path)
+        store.forget("zed", None)
+        through = store.changes().through
+        store.save([post("ann", "later", "a")])
+        store.hand_over("digest", through)
+        assert b"zed" not in on_disk(path)
+        assert store.pending == 1
