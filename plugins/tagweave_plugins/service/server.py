@@ -1,6 +1,7 @@
 """From the command's options to a listening server."""
 
 import contextvars
+import gc
 import socket
 from pathlib import Path
 
@@ -35,6 +36,8 @@ def run(
             proxy_headers=False,
             timeout_graceful_shutdown=10,
         )
+        # Searching the imported libraries for garbage would stall every client for 70 ms.
+        gc.freeze()
         shown = f"[{address}]" if ":" in address else address
         say(f"Serving {model} with {live.model.post_count:,} posts at http://{shown}:{port}")
         # In the command's own context, every answer would draw a progress bar on a terminal.
