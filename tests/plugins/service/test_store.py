@@ -1,3 +1,4 @@
+import random
 import shutil
 import sqlite3
 from contextlib import closing
@@ -56,8 +57,12 @@ def test_only_its_owner_can_read_a_store_or_its_journal(path, exists):
 
 def test_deleted_text_leaves_the_file_and_its_journal(path):
     with closing(Store(path)) as store:
-        for number in range(100):
-            store.save([post("ann", f"r{number}", "a"), post("zed", f"zed{number}", "t")])
+        # Rows of mixed sizes that replace each other get moved between pages.
+        dice = random.Random(1)
+        store.save(
+            post(dice.choice(["ann", "zed"]), f"r{dice.randrange(400)}", "t" * dice.randrange(600))
+            for _ in range(5000)
+        )
         store.save([post("bob", "r1", "a", title="confession " * 2000)])
         store.forget("bob", "r1")
         assert b"confession" not in on_disk(path)
