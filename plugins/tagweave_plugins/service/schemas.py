@@ -93,7 +93,7 @@ class Answers(BaseModel):
 
 class Key(BaseModel):
     user: str | None = None
-    resource: str = Field(description="Made from the text of a post that came without one.")
+    resource: str = Field(description="For a post that came without one, the one it was given.")
 
 
 class Saved(BaseModel):

@@ -66,7 +66,7 @@ def test_one_bad_query_fails_no_other_in_its_batch():
         ({**post("eve", "r2", ""), "tags": [" "]}, "needs a tag"),
         (post(None, "r2", "x"), "no user"),
         (post("eve", "", "x"), "no resource"),
-        (post("eve", "r2", "x", "yesterday"), "ISO 8601"),
+        (post("eve", "r2", "x", "yesterday"), "time must be"),
         (post("eve", "r2", "x", float("nan")), "time"),
         (post("eve", "r2", "\ud800"), "tags"),
         (post("eve", "r2", "x", title="x" * 100_001), "100000"),

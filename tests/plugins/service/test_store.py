@@ -57,18 +57,22 @@ def test_only_its_owner_can_read_a_store_or_its_journal(path, exists):
 
 def test_deleted_text_leaves_the_file_and_its_journal(path):
     with closing(Store(path)) as store:
-        # Rows of mixed sizes that replace each other get moved between pages.
-        dice = random.Random(1)
-        store.save(
-            post(dice.choice(["ann", "zed"]), f"r{dice.randrange(400)}", "t" * dice.randrange(600))
-            for _ in range(5000)
-        )
-        store.save([post("bob", "r1", "a", title="confession " * 2000)])
-        store.forget("bob", "r1")
+        store.save([post("zed", "r1", "a", title="confession " * 2000)])
+        store.forget("zed", "r1")
         assert b"confession" not in on_disk(path)
-        store.forget("zed", None)
         through = store.changes().through
         store.save([post("ann", "later", "a")])
         store.hand_over("digest", through)
         assert b"zed" not in on_disk(path)
         assert store.pending == 1
+
+
+def test_so_do_the_copies_of_rows_that_moved_between_pages(path):
+    dice = random.Random(8)
+    with closing(Store(path)) as store:
+        for user in ["ann", "zed"] * 10:
+            numbers = dice.sample(range(1000), 200)
+            store.save(post(user, f"{user}-{n}", "t" * dice.randrange(600)) for n in numbers)
+        store.forget("zed", None)
+        store.hand_over("digest", through=0)
+        assert b"zed-" not in on_disk(path)
