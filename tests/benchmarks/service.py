@@ -10,7 +10,6 @@ answered through personal models.
 import argparse
 import json
 import os
-import re
 import shutil
 import signal
 import subprocess
@@ -53,9 +52,9 @@ def serving(model):
     environment = os.environ | {"TAGWEAVE_TOKEN": ""}
     with subprocess.Popen(command, stderr=subprocess.PIPE, text=True, env=environment) as server:
         try:
-            line = server.stderr.readline()
-            found = re.search(r"127\.0\.0\.1:(\d+)", line) or sys.exit(line)
-            yield int(found[1])
+            while not (line := server.stderr.readline()).startswith("Serving"):
+                print(line or sys.exit("The server did not start."), end="", file=sys.stderr)
+            yield int(line.rpartition(":")[2])
         finally:
             server.terminate()
             print(server.stderr.read(), end="", file=sys.stderr)
