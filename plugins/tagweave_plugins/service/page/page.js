@@ -40,6 +40,18 @@ function chip(tag) {
   return button;
 }
 
+// The parts as percentages, largest first. Those that get the same label are added up.
+function shares(parts, score, label) {
+  const sums = new Map();
+  for (const [name, part] of Object.entries(parts)) {
+    sums.set(label(name), (sums.get(label(name)) ?? 0) + (100 * part) / score);
+  }
+  return [...sums]
+    .filter(([, percent]) => percent >= 0.5)
+    .sort(([, a], [, b]) => b - a)
+    .map(([name, percent]) => `${name} ${Math.round(percent)}%`);
+}
+
 function row({ tag, score, parts }, _, [best]) {
   const item = $("suggestion").content.cloneNode(true);
   const [button, meter, reasons] = item.firstElementChild.children;
@@ -47,11 +59,8 @@ function row({ tag, score, parts }, _, [best]) {
   button.onclick = reporting(() => chosen.add(tag) && refresh());
   meter.value = score / best.score;
   meter.title = score.toPrecision(2);
-  reasons.textContent = Object.entries(parts)
-    .map(([name, part]) => [name, Math.round((100 * part) / score)])
-    .filter(([, percent]) => percent > 0)
-    .map(([name, percent]) => `${name} ${percent}%`)
-    .join(", ");
+  reasons.textContent = shares(parts, score, (name) => name.split("(")[0]).slice(0, 3).join(", ");
+  reasons.title = shares(parts, score, (name) => name).join("\n");
   return item;
 }
 
