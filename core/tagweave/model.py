@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 import attrs
 import numpy as np
+import pandas as pd
 
 from tagweave import model_file
 from tagweave.context import Context
@@ -17,7 +18,7 @@ from tagweave.data.cells import Columns
 from tagweave.data.content import DEFAULT_FIELDS
 from tagweave.data.folksonomy import Folksonomy
 from tagweave.data.queries import Queries, Rows, batches
-from tagweave.data.reading import Readable, read
+from tagweave.data.reading import Readable, read, read_queries
 from tagweave.defaults import PERSONAL, RECOMMENDER
 from tagweave.errors import DataError, SpecError, unknown
 from tagweave.fitted import Fitted
@@ -97,13 +98,14 @@ class Model:
     def stream(self, queries: Rows, n: int = 5, **filters: Any) -> Iterator[list[Suggestion]]:
         """Like `suggest_many`, but lazily and in bounded memory."""
         wanted = Filters(n=n, **filters)
+        if isinstance(queries, pd.DataFrame) and not set(queries.columns) <= self._fields:
+            queries = read_queries(queries)  # It may have the user under a name such as `userId`.
 
         def answer(batch: Queries) -> list[list[Suggestion]]:
             return self.answer(batch, self.shared.score(batch), wanted)
 
-        with progress(
-            "Suggesting", len(queries) if isinstance(queries, Sized) else None
-        ) as advance:
+        total = len(queries) if isinstance(queries, Sized) else None
+        with progress("Suggesting", total) as advance:
             for answers in parallel(answer, self.batches(queries)):
                 advance(len(answers))
                 yield from answers
@@ -138,11 +140,14 @@ class Model:
         answers = self.shared.rank(queries, scores, filters, self._profiles.visible)
         return self._personal.blend(answers, queries, scores, self._profiles, filters)
 
+    @property
+    def _fields(self) -> set[str]:
+        return {*cells.NATIVE, *DEFAULT_FIELDS, *self._profiles.trained.content.fields}
+
     def _single(self, query: dict[str, Any]) -> tuple[Queries, Filters]:
         filters = Filters(**{name: query.pop(name) for name in _FILTERS if name in query})
-        known = {*cells.NATIVE, *DEFAULT_FIELDS, *self._profiles.trained.content.fields}
-        for name in query.keys() - known:
-            raise DataError(unknown("field", name, [*known, *_FILTERS]))
+        for name in query.keys() - self._fields:
+            raise DataError(unknown("field", name, [*self._fields, *_FILTERS]))
         return self._encode(cells.parse({k: [v] for k, v in query.items()}, 1)), filters
 
     def _encode(self, columns: Columns) -> Queries:

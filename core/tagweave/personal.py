@@ -17,7 +17,7 @@ from tagweave.matrices import Floats, Scores, dense, reciprocal, row_maxima, row
 from tagweave.profiles import Profile, Profiles
 from tagweave.ranking import Filters, Suggestion
 
-KEPT = 256
+KEPT = 2048
 
 
 @attrs.frozen(eq=False)
@@ -74,8 +74,9 @@ class PersonalModels:
 def _raised(shared: Scores, own: Floats, profile: Profile, profiles: Profiles) -> Floats:
     """Queries × the user's tags: the new score of each tag that the personal model raises.
 
-    The personal scores are brought to the shared ones' sum, and a tag moves towards its personal
-    score as far as the user's uses of it are unseen. No score passes both 1 and the shared best.
+    The personal scores are brought to the shared ones' sum, times a trust that grows from 0 to 2
+    with the user's posts. A tag moves towards its personal score as far as the user's uses of it
+    are unseen. No score passes both 1 and the shared best.
     """
     codes = profiles.shared.tags.codes(profile.posts.tags.names.tolist())
     known = np.flatnonzero(codes >= 0)
@@ -84,7 +85,10 @@ def _raised(shared: Scores, own: Floats, profile: Profile, profiles: Profiles) -
     before[:, known] = dense(shared[:, codes[known]])
     mass = row_sums(shared)
     scale = np.where(mass > 0, mass, 1) * reciprocal(own.sum(axis=1))
-    target = np.minimum(own * scale[:, None], np.maximum(row_maxima(shared), 1)[:, None])
+    earned = 2 * len(profile.posts) / (len(profile.posts) + 20)
+    trust = np.full(len(codes), max(earned, 1))  # The shared model has no say on a tag it lacks.
+    trust[known] = earned
+    target = np.minimum(own * trust * scale[:, None], np.maximum(row_maxima(shared), 1)[:, None])
     gain = profile.novelty * (target - before)
     return np.where(gain > 0, before + gain, 0)
 

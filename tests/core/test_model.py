@@ -30,6 +30,7 @@ def test_frames_and_dicts_give_the_same_answers_in_order(synthetic):
     answers = model.suggest_many(frame)
     assert answers == model.suggest_many(iter(frame.to_dict("records")))
     assert answers[600] == model.suggest(**frame.iloc[600])
+    assert model.suggest_many(frame.rename(columns={"user": "userId"})) == answers
     assert model.suggest_many(pd.DataFrame(index=[0])) == [[]]
 
 

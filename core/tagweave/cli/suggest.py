@@ -67,13 +67,15 @@ def _print_one(suggestions: list[Any], as_json: bool) -> None:
     elif not suggestions:
         say("No suggestions.")
     elif isinstance(suggestions[0], tw.Explanation):
-        rows = [
-            (tag, score, ", ".join(f"{name} {value / score:.0%}" for name, value in parts.items()))
-            for tag, score, parts in suggestions
-        ]
+        rows = [(tag, score, _shares(parts, score)) for tag, score, parts in suggestions]
         print_table(["tag", "score", "from"], rows)
     else:
         print_table(["tag", "score"], suggestions)
+
+
+def _shares(parts: dict[str, float], score: float) -> str:
+    """The five largest parts. `--json` has them all."""
+    return ", ".join(f"{name} {value / score:.0%}" for name, value in list(parts.items())[:5])
 
 
 def _write_many(model: "tw.Model", rows: Any, filters: dict[str, Any], output: Path | None) -> None:

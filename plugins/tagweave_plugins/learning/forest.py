@@ -16,7 +16,7 @@ from tagweave_plugins.compiled import kernel
 
 _SETTINGS = {
     "objective": "binary",
-    "learning_rate": 0.07,
+    "learning_rate": 0.06,
     "num_leaves": 31,
     "max_depth": 8,
     "min_data_in_leaf": 50,

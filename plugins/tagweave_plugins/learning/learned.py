@@ -91,7 +91,7 @@ class Learned:
 
     members: tuple[tw.Recommender, ...] = attrs.field(converter=tw.members)
     folds: int = attrs.field(default=8, kw_only=True, validator=[ge(1), le(100)])
-    trees: int = attrs.field(default=250, kw_only=True, validator=[ge(1), le(10_000)])
+    trees: int = attrs.field(default=300, kw_only=True, validator=[ge(1), le(10_000)])
 
     def fit(self, data: tw.Folksonomy, context: tw.Context) -> LearnedModel | tw.Scorer:
         if len(data) < FEWEST_POSTS:

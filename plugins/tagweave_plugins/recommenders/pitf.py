@@ -33,9 +33,9 @@ class Pitf:
     """
 
     factors: int = attrs.field(default=64, validator=[ge(1), le(2048)])
-    epochs: int = attrs.field(default=200, validator=ge(1))
-    learning_rate: float = attrs.field(default=0.05, validator=[gt(0), le(0.5)])
-    regularization: float = attrs.field(default=0.005, validator=[ge(0), le(1)])
+    epochs: int = attrs.field(default=300, validator=ge(1))
+    learning_rate: float = attrs.field(default=0.1, validator=[gt(0), le(0.5)])
+    regularization: float = attrs.field(default=0.002, validator=[ge(0), le(1)])
     by_use: float = attrs.field(default=0.5, validator=[ge(0), le(1)])
 
     def fit(self, data: tw.Folksonomy, context: tw.Context) -> PitfModel:
