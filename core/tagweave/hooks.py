@@ -1,9 +1,15 @@
 """The pluggy hooks, for plugins that need more than an entry point per component."""
 
+from __future__ import annotations
+
 from collections.abc import Callable, Iterable
-from typing import Any, NamedTuple
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import pluggy
+
+if TYPE_CHECKING:
+    from tagweave.evaluation.results import Result, Results
 
 hookspec = pluggy.HookspecMarker("tagweave")
 hookimpl = pluggy.HookimplMarker("tagweave")
@@ -21,3 +27,16 @@ class Entry(NamedTuple):
 @hookspec
 def tagweave_components() -> Iterable[Entry]:  # type: ignore[empty-body]
     """Yield an `Entry`, or a plain tuple like one, for each component on offer."""
+
+
+@hookspec
+def tagweave_result(result: Result, dataset: str, split: str, seed: int) -> None:
+    """Observe a result that `tagweave evaluate` or `tagweave run` has just measured."""
+
+
+@hookspec(firstresult=True)
+def tagweave_report(results: Results, path: Path, dataset: str, examples: bool) -> Path | None:
+    """Write a report and return its path, or return None to leave it to another plugin.
+
+    Without `examples`, the report must show nothing of any single post.
+    """

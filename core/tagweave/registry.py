@@ -14,6 +14,7 @@ import pluggy
 from tagweave import hooks
 from tagweave.errors import PluginError, SpecError, unknown
 from tagweave.hooks import Entry
+from tagweave.runtime import notice
 
 T = TypeVar("T")
 
@@ -71,6 +72,7 @@ class Registry:
         try:
             with _guarded(f"the hook module {label}"):
                 self.manager.register(load(), label)
+                self.manager.check_pending()
                 ask = self.manager.subset_hook_caller("tagweave_components", others)
                 entries = [Entry(*entry) for offered in ask() for entry in offered]
         except PluginError as error:
@@ -79,6 +81,16 @@ class Registry:
             return
         for entry in entries:
             self._entries.setdefault((entry.kind, entry.name), []).append(entry)
+
+    def tell(self, hook: str, **arguments: Any) -> None:
+        """Call a hook in each plugin that has it. One that fails is named, and stops nothing."""
+        for listener in getattr(self.manager.hook, hook).get_hookimpls():
+            others = self.manager.get_plugins() - {listener.plugin}
+            try:
+                with _guarded(f"the hook module {listener.plugin_name}"):
+                    self.manager.subset_hook_caller(hook, others)(**arguments)
+            except PluginError as error:
+                notice(str(error))
 
     def names(self, kind: str) -> list[str]:
         return sorted(name for of_kind, name in self._entries if of_kind == kind)

@@ -15,7 +15,7 @@ import attrs
 from tagweave.contracts import KIND_OF
 from tagweave.errors import SpecError, unknown
 from tagweave.hooks import Entry
-from tagweave.registry import METHODS, registry
+from tagweave.registry import BUILT_IN, METHODS, registry, version
 
 MAX_LENGTH = 20_000
 _CONSTANTS = {"true": True, "false": False, "none": None}
@@ -91,6 +91,15 @@ def components_in(value: Any) -> Iterator[Any]:
         yield value
         for field in parameters(type(value)):
             yield from components_in(getattr(value, field.name))
+
+
+def versions(value: Any) -> dict[str, str | None]:
+    """The version of the core and of each package that these components come from.
+
+    A class that is from no installed package has the version None.
+    """
+    origins = [entry_of(component).origin for component in components_in(value)]
+    return {origin: version(origin) for origin in [BUILT_IN, *origins]}
 
 
 _hints: Callable[[type], dict[str, Any]] = functools.cache(typing.get_type_hints)

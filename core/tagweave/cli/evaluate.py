@@ -7,7 +7,7 @@ import typer
 
 import tagweave as tw
 from tagweave import defaults
-from tagweave.cli import Data, Json, ReadOptions, Seed, print_json, print_results, reads_data
+from tagweave.cli import Data, Json, ReadOptions, Seed, print_json, print_results, reads_data, say
 
 
 @reads_data
@@ -25,6 +25,10 @@ def evaluate(
         Path | None, typer.Option(metavar="FILE", help="The test posts, in place of a split.")
     ] = None,
     core: Annotated[int, typer.Option(min=1, metavar="P", help="Prune DATA to its p-core.")] = 1,
+    report: Annotated[
+        Path | None,
+        typer.Option(metavar="OUT.html", help="Write a report. The first SPEC is its baseline."),
+    ] = None,
     seed: Seed = 0,
     as_json: Json = False,
 ) -> None:
@@ -33,9 +37,17 @@ def evaluate(
         raise tw.SpecError("give --split or --test, not both")
     components = [tw.resolve("recommender", s) for s in recommender or [defaults.RECOMMENDER]]
     splitter = tw.resolve("splitter", split) if split else None
+    if report:
+        tw.check_output(report, data, test or data)
     posts = tw.read(data, **reading)
     held_out = tw.read(test, **reading) if test else None
     results = tw.evaluate(posts, components, split=splitter, test=held_out, core=core, seed=seed)
+    for result in results:
+        tw.observe(result, dataset=data.name, split=results.split, seed=seed)
+    if report:
+        private = any(part.private.any() for part in (posts, held_out) if part)
+        results.report(report, dataset=data.name, examples=not private)
+        say(f"Wrote {report}")
     if as_json:
         print_json(results.to_dict())
     else:

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Iterator
 from functools import cached_property
+from pathlib import Path
 from typing import Any
 
 import attrs
@@ -79,6 +81,11 @@ class Result:
         return figures
 
 
+def observe(result: Result, *, dataset: str, split: str, seed: int) -> None:
+    """Show a new result to the plugins that have the hook `tagweave_result`."""
+    registry().tell("tagweave_result", result=result, dataset=dataset, split=split, seed=seed)
+
+
 @attrs.frozen(eq=False, repr=False)
 class Results:
     """One `Result` per recommender, on the same test posts. `split` says how they were chosen."""
@@ -113,6 +120,17 @@ class Results:
             for result in self
         ]
         return {"split": self.split, "test_posts": len(self[0].answers), "results": results}
+
+    def report(
+        self, path: str | os.PathLike[str], *, dataset: str = "Posts", examples: bool = False
+    ) -> None:
+        """Write an HTML report, in which the first recommender is the baseline.
+
+        `examples` adds some test posts, with their tags and suggestions, private or not.
+        """
+        write = registry().manager.hook.tagweave_report
+        if not write(results=self, path=Path(path), dataset=dataset, examples=examples):
+            raise PluginError("no plugin wrote the report; try tagweave plugins --check")
 
     def _headline(self) -> pd.DataFrame:
         return self.to_frame()[list(HEADLINE)].round(3)
