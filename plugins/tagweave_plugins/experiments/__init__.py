@@ -1,0 +1,1 @@
+"""Experiments: datasets × seeds × recommenders, tuned, resumable, and tested for significance."""

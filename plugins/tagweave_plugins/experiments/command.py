@@ -1,0 +1,39 @@
+"""`tagweave run`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from tagweave.cli import Json, print_json, print_table, print_text, say
+
+
+def run(
+    experiment: Annotated[
+        Path, typer.Argument(metavar="EXPERIMENT.toml", help="What to compare, and on what.")
+    ],
+    output: Annotated[
+        Path | None,
+        typer.Option("--output", "-o", metavar="FOLDER", help="By default, EXPERIMENT-results."),
+    ] = None,
+    fresh: Annotated[bool, typer.Option("--fresh", help="Run finished cells again.")] = False,
+    as_json: Json = False,
+) -> None:
+    """Run an experiment: tune, test, compare with a baseline, and write a report."""
+    from tagweave_plugins.experiments.runner import run_experiment
+    from tagweave_plugins.report.tables import main_table
+
+    folder = output or Path(f"{experiment.stem}-results")
+    findings = run_experiment(experiment, folder, fresh=fresh)
+    if as_json:
+        print_json(findings.to_dict())
+    else:
+        for table in map(main_table, findings.comparisons):
+            print_text(f"{table.caption}\n")
+            print_table(table.headers, table.plain_rows())
+            print_text("")
+    say(f"Wrote {folder / 'report.html'}")
+    if findings.failures:
+        count = f"{len(findings.failures):,} of {len(findings.runs):,}"
+        say(f"{count} cells failed; the tracebacks are in {folder / 'results.json'}")
+        raise typer.Exit(1)
