@@ -41,12 +41,15 @@ def evaluate(
         tw.check_output(report, data, test or data)
     posts = tw.read(data, **reading)
     held_out = tw.read(test, **reading) if test else None
+    for component in components if report else []:
+        tw.warm_up(component, posts)
     results = tw.evaluate(posts, components, split=splitter, test=held_out, core=core, seed=seed)
+    name = data.name if core == 1 else f"{data.name} ({core}-core)"
     for result in results:
-        tw.observe(result, dataset=data.name, split=results.split, seed=seed)
+        tw.observe(result, dataset=name, split=results.split, seed=seed)
     if report:
         private = any(part.private.any() for part in (posts, held_out) if part)
-        results.report(report, dataset=data.name, examples=not private)
+        results.report(report, dataset=name, examples=not private)
         say(f"Wrote {report}")
     if as_json:
         print_json(results.to_dict())

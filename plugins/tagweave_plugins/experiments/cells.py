@@ -67,12 +67,15 @@ def run_cell(
 def _measure(cell: Cell, setting: Setting) -> Record:
     recommenders = cell.contender.recommenders
     chosen, validation = [0] * len(setting.folds), []
-    started = time.perf_counter()
-    if len(recommenders) > 1:
+    tuning = 0.0
+    if len(recommenders) == 1:
+        tw.warm_up(recommenders[0], setting.folds[0].train)
+    else:
+        started = time.perf_counter()
         # Each fold chooses for itself, since one fold may train on another's test posts.
         validation = [_validate(cell, fold.train, setting.validation) for fold in setting.folds]
         chosen = np.argmax(validation, axis=1).tolist()
-    tuning = time.perf_counter() - started
+        tuning = time.perf_counter() - started
     parts = [
         tw.trial(recommenders[best], [fold], cell.seed)
         for best, fold in zip(chosen, setting.folds, strict=True)

@@ -45,7 +45,7 @@ class Table:
         lines = [
             r"% Needs \usepackage{booktabs}",
             r"\begin{table*}",
-            r"  \centering\small",
+            r"  \centering\small\setlength{\tabcolsep}{4.5pt}\setlength{\belowcaptionskip}{6pt}",
             rf"  \caption{{{latex(self.caption)}}}",
             rf"  \begin{{tabular}}{{l{'r' * (len(self.headers) - 1)}}}",
             r"    \toprule",
@@ -71,7 +71,8 @@ def main_table(comparison: Comparison) -> Table:
     main = comparison.estimate()
     first, *others = comparison.metrics
     columns = {metric_title(first): _figures(main)}
-    caption = f"{comparison.dataset}: {len(comparison.answers):,} test posts"
+    pruned = f" ({pruning})" if (pruning := comparison.facts.get("pruning")) else ""
+    caption = f"{comparison.dataset}{pruned}: {len(comparison.answers):,} test posts"
     caption += f" from {comparison.seeds} seeds" if comparison.seeds > 1 else ""
     caption += f", split: {comparison.results.split}. "
     if main["low"].isna().all():
