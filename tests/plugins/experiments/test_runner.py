@@ -11,7 +11,7 @@ import pytest
 import tagweave as tw
 from helpers import post, write_jsonl
 from tagweave.registry import registry, version
-from tagweave_plugins.experiments import provenance
+from tagweave_plugins.experiments import provenance, statistics
 from tagweave_plugins.experiments.runner import run_experiment
 from tagweave_plugins.recommenders.counting import PopularModel, UserTagsModel
 from tagweave_plugins.report import page
@@ -30,7 +30,8 @@ tuned = { spec = "hybrid(user_tags, popular)", grid.alpha = [0, 0.5, 1] }
 
 
 @pytest.fixture(autouse=True)
-def no_figures(monkeypatch):
+def quick_reports(monkeypatch):
+    monkeypatch.setattr(statistics, "RESAMPLES", 250)
     monkeypatch.setattr(page, "pictures", lambda *_: [])
 
 
