@@ -10,7 +10,6 @@ import attrs
 import pytest
 
 from helpers import write_jsonl
-from tagweave.registry import registry
 from tagweave_plugins.synthetic import generate
 
 ROOT = Path(__file__).parent.parent
@@ -71,8 +70,6 @@ def test_the_example_passes_its_own_tests(installed):
     ],
 )
 def test_the_example_works_by_name_and_is_saved_and_loaded(installed, spec):
-    if spec.startswith("learned") and "learned" not in registry().names("recommender"):
-        pytest.skip("learned is not installed")
     compared = installed(
         "tagweave", "evaluate", "posts.jsonl", "-r", "popular", "-r", spec, "--json"
     )
