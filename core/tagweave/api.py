@@ -18,9 +18,10 @@ from tagweave.errors import (
     unknown,
 )
 from tagweave.evaluation.metrics import Mean, Outcomes
-from tagweave.evaluation.results import Result, Results, metric_at
-from tagweave.evaluation.splitters import Fold
+from tagweave.evaluation.results import Result, Results, metric_at, observe
+from tagweave.evaluation.splitters import Fold, newest_first
 from tagweave.evaluation.trials import evaluate, prepare, trial
+from tagweave.evaluation.warm_up import warm_up
 from tagweave.graph import ByResource, ByUser, ByWords, Edges, Encoder, Graph, Nodes, build_graph
 from tagweave.hooks import Entry, hookimpl
 from tagweave.hybrid import Hybrid, labels
@@ -57,7 +58,7 @@ from tagweave.runtime import (
     progress,
     threads,
 )
-from tagweave.specs import members, nested, resolve, spec_of
+from tagweave.specs import components_in, members, nested, resolve, spec_of, versions
 from tagweave.tfidf import Documents, ReadsText, TfIdfModel
 
 __all__ = [
@@ -106,6 +107,7 @@ __all__ = [
     "atomic_write",
     "build_graph",
     "check_output",
+    "components_in",
     "dense",
     "evaluate",
     "from_rows",
@@ -116,7 +118,9 @@ __all__ = [
     "members",
     "metric_at",
     "nested",
+    "newest_first",
     "notice",
+    "observe",
     "one_hot",
     "parallel",
     "prepare",
@@ -144,5 +148,7 @@ __all__ = [
     "unknown",
     "url_text",
     "values_at",
+    "versions",
+    "warm_up",
     "with_values",
 ]
