@@ -11,8 +11,10 @@ from pathlib import Path
 import pytest
 import typer
 
+import tagweave.cli
 from helpers import write_jsonl
 from tagweave.cli.app import app
+from tagweave.registry import registry
 from tagweave_plugins.experiments.experiment import read_experiment
 from tagweave_plugins.synthetic import generate
 
@@ -110,3 +112,12 @@ def test_the_tutorial_word_for_word(tmp_path):
 
     assert "Reusing 2 of 4 cells" in edited("0.5 **", "0.4 **", "tagweave run fading.toml")
     assert "not finite" in edited("nan=1.0", "nan=np.nan", "pytest")
+
+
+def test_the_reference_has_every_public_name_and_the_manual_every_recommender():
+    def words(*pages):
+        text = "".join((ROOT / "docs" / page).read_text(encoding="utf-8") for page in pages)
+        return set(re.findall(r"`(\w+)", text))
+
+    assert {*tagweave.__all__, *tagweave.cli.__all__} <= words("api.md")
+    assert set(registry().names("recommender")) <= words("recommenders.md", "auto.md")

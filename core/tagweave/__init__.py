@@ -10,6 +10,8 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from tagweave.api import *  # noqa: F403
 else:
+    # Every command imports the hook modules, so what they need must not bring numpy with it.
+    from tagweave.hooks import Entry, Workers, hookimpl  # noqa: F401
 
     def __getattr__(name: str) -> object:
         is_module = name.isidentifier() and importlib.util.find_spec(f"{__name__}.{name}")

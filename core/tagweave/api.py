@@ -22,8 +22,9 @@ from tagweave.evaluation.results import Result, Results, metric_at, observe
 from tagweave.evaluation.splitters import Fold, newest_first
 from tagweave.evaluation.trials import evaluate, prepare, trial
 from tagweave.evaluation.warm_up import warm_up
+from tagweave.executors import Executor
 from tagweave.graph import ByResource, ByUser, ByWords, Edges, Encoder, Graph, Nodes, build_graph
-from tagweave.hooks import Entry, hookimpl
+from tagweave.hooks import Entry, Workers, hookimpl
 from tagweave.hybrid import Hybrid, labels
 from tagweave.matrices import (
     Codes,
@@ -73,6 +74,7 @@ __all__ = [
     "Edges",
     "Encoder",
     "Entry",
+    "Executor",
     "Explanation",
     "Floats",
     "Fold",
@@ -104,6 +106,7 @@ __all__ = [
     "TfIdfModel",
     "Vocabulary",
     "Weighting",
+    "Workers",
     "atomic_write",
     "build_graph",
     "check_output",

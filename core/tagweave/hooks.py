@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable
+from concurrent.futures import Future
+from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -24,6 +26,13 @@ class Entry(NamedTuple):
     loader: Callable[[], Any]
 
 
+class Workers(NamedTuple):
+    """`submit` starts one item on its way, and as many as `slots` can run at once."""
+
+    submit: Callable[[Any], Future[Any]]
+    slots: int
+
+
 @hookspec
 def tagweave_components() -> Iterable[Entry]:  # type: ignore[empty-body]
     """Yield an `Entry`, or a plain tuple like one, for each component on offer."""
@@ -40,3 +49,10 @@ def tagweave_report(results: Results, path: Path, dataset: str, examples: bool) 
 
     Without `examples`, the report must show nothing of any single post.
     """
+
+
+@hookspec(firstresult=True)
+def tagweave_workers(
+    scheduler: str, function: Callable[[Any], Any]
+) -> AbstractContextManager[Workers] | None:
+    """Connect to a cluster whose workers apply `function`, or return None for another's address."""

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterator, Sized
+from functools import partial
 from typing import Any, NamedTuple
 
 import attrs
@@ -21,12 +22,13 @@ from tagweave.data.queries import Queries, Rows, batches
 from tagweave.data.reading import Readable, read, read_queries
 from tagweave.defaults import PERSONAL, RECOMMENDER
 from tagweave.errors import DataError, SpecError, unknown
+from tagweave.executors import HERE, Executor
 from tagweave.fitted import Fitted
 from tagweave.matrices import Scores, values_at
 from tagweave.personal import PersonalModels
 from tagweave.profiles import Profiles
 from tagweave.ranking import Filters, Suggestion
-from tagweave.runtime import offline, parallel, progress
+from tagweave.runtime import offline, progress
 from tagweave.specs import resolve, spec_of
 
 _FILTERS = tuple(field.name for field in attrs.fields(Filters))
@@ -91,22 +93,18 @@ class Model:
         queries, filters = self._single(query)
         return self.answer(queries, self.shared.score(queries), filters)[0]
 
-    def suggest_many(self, queries: Rows, n: int = 5, **filters: Any) -> list[list[Suggestion]]:
-        """The suggestions for each row of a DataFrame, or for each dict."""
-        return list(self.stream(queries, n, **filters))
+    def suggest_many(self, queries: Rows, n: int = 5, **options: Any) -> list[list[Suggestion]]:
+        """The suggestions for each row of a DataFrame, or for each dict. See `stream`."""
+        return list(self.stream(queries, n, **options))
 
-    def stream(self, queries: Rows, n: int = 5, **filters: Any) -> Iterator[list[Suggestion]]:
-        """Like `suggest_many`, but lazily and in bounded memory."""
-        wanted = Filters(n=n, **filters)
-        if isinstance(queries, pd.DataFrame) and not set(queries.columns) <= self._fields:
-            queries = read_queries(queries)  # It may have the user under a name such as `userId`.
-
-        def answer(batch: Queries) -> list[list[Suggestion]]:
-            return self.answer(batch, self.shared.score(batch), wanted)
-
+    def stream(
+        self, queries: Rows, n: int = 5, *, executor: Executor = HERE, **filters: Any
+    ) -> Iterator[list[Suggestion]]:
+        """Each query's suggestions in turn, lazily and in bounded memory."""
+        answer = partial(self._answer_batch, Filters(n=n, **filters))
         total = len(queries) if isinstance(queries, Sized) else None
         with progress("Suggesting", total) as advance:
-            for answers in parallel(answer, self.batches(queries)):
+            for answers in executor.map(answer, self._batches(queries), threaded=True):
                 advance(len(answers))
                 yield from answers
 
@@ -132,8 +130,16 @@ class Model:
 
     def batches(self, queries: Rows) -> Iterator[Queries]:
         """Queries in the shared model's codes, few enough at a time for dense scores."""
-        size = 256 if len(self.shared.data.tags) < 32_000 else 64
-        return map(self._encode, batches(queries, size))
+        return map(self._encode, self._batches(queries))
+
+    def _batches(self, queries: Rows) -> Iterator[Columns]:
+        if isinstance(queries, pd.DataFrame) and not set(queries.columns) <= self._fields:
+            queries = read_queries(queries)  # It may have the user under a name such as `userId`.
+        return batches(queries, 256 if len(self.shared.data.tags) < 32_000 else 64)
+
+    def _answer_batch(self, filters: Filters, columns: Columns) -> list[list[Suggestion]]:
+        queries = self._encode(columns)
+        return self.answer(queries, self.shared.score(queries), filters)
 
     def answer(self, queries: Queries, scores: Scores, filters: Filters) -> list[list[Suggestion]]:
         """The suggestions for one batch, given the shared scores."""

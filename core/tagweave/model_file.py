@@ -15,9 +15,9 @@ from tagweave.data.content import Content
 from tagweave.data.folksonomy import Folksonomy
 from tagweave.data.vocabulary import Vocabulary
 from tagweave.errors import ModelFileError, SpecError, TagweaveError
-from tagweave.registry import BUILT_IN, REGISTERED, registry, version
+from tagweave.registry import REGISTERED, registry
 from tagweave.runtime import atomic_write, notice
-from tagweave.specs import components_in, entry_of, resolve, spec_of
+from tagweave.specs import components_in, entry_of, resolve, spec_of, versions
 from tagweave.state import Packer, Unpacker, UnstorableError, annotations, checked_matrix
 
 FORMAT = 1
@@ -104,10 +104,6 @@ def _origins(components: list[Any]) -> dict[str, str]:
     return {f"{entry.kind} {entry.name}": entry.origin for entry in entries}
 
 
-def _versions(component: Any) -> dict[str, str | None]:
-    return {origin: version(origin) for origin in [BUILT_IN, *_origins([component]).values()]}
-
-
 def _recommenders(manifest: dict[str, Any], path: Any) -> list[Recommender]:
     for component, origin in manifest["origins"].items():
         kind, name = component.split()
@@ -158,7 +154,7 @@ def _read_posts(archive: _Archive) -> Folksonomy:
 def _write_state(archive: _Archive, context: Context) -> None:
     packer = Packer(context, lambda a: archive.put_array(f"state/{len(archive.filelist)}.npy", a))
     models = [
-        {"spec": spec_of(component), "versions": _versions(component), "state": packer.pack(model)}
+        {"spec": spec_of(component), "versions": versions(component), "state": packer.pack(model)}
         for component, model in context.fitted
         if hasattr(model, "score")
     ]
@@ -178,7 +174,7 @@ def _restore_state(archive: _Archive, context: Context) -> str | None:
         except SpecError:
             return f"its part {model['spec']} is no longer what it was"
         label = spec_of(component, defaults=False)
-        for origin, current in _versions(component).items():
+        for origin, current in versions(component).items():
             if current is None:
                 return f"{label} is not from an installed package, so its code may have changed"
             if current != model["versions"].get(origin):

@@ -1,12 +1,11 @@
 """Threads, progress, notices and atomic writes: what long work needs from its surroundings."""
 
-import collections
 import logging
 import os
 import secrets
 import threading
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor, as_completed
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from contextvars import ContextVar, copy_context
 from itertools import chain, islice
@@ -71,16 +70,26 @@ def parallel(function: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:
         yield from map(function, chain(first, items))
         return
     pool = ThreadPoolExecutor(count, _WORKER)
-    pending: collections.deque[Future[R]] = collections.deque()
     try:
-        for item in chain(first, items):
-            pending.append(pool.submit(copy_context().run, function, item))
-            if len(pending) > count:
-                yield pending.popleft().result()
-        while pending:
-            yield pending.popleft().result()
+        yield from results_of(
+            lambda item: pool.submit(copy_context().run, function, item),
+            chain(first, items),
+            ahead=count + 1,
+        )
     finally:
         pool.shutdown(cancel_futures=True)
+
+
+def results_of(
+    submit: Callable[[T], Future[R]], items: Iterable[T], ahead: int, *, ordered: bool = True
+) -> Iterator[R]:
+    """Keep `ahead` items under way, and yield their results in order, or as they come."""
+    items = iter(items)
+    pending: list[Future[R]] = []
+    while pending := pending + list(map(submit, islice(items, ahead - len(pending)))):
+        done = pending[0] if ordered else next(as_completed(pending))
+        pending.remove(done)
+        yield done.result()
 
 
 def check_output(path: Path, *inputs: Path) -> None:

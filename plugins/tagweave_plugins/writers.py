@@ -15,7 +15,7 @@ import orjson
 import pandas as pd
 
 import tagweave as tw
-from tagweave_plugins.readers.delimited import FORMULA
+from tagweave_plugins.spreadsheets import guarded
 
 Writer: TypeAlias = Callable[[pd.DataFrame, Any], None]
 
@@ -69,7 +69,7 @@ def _cell(value: Any) -> str:
     if not isinstance(value, str):
         # A tag may hold any separator, so the tags are written as a JSON list.
         return orjson.dumps(value).decode()
-    return f"'{value}" if FORMULA.match(value) else value
+    return guarded(value)
 
 
 def _write_parquet(frame: pd.DataFrame, file: Any) -> None:

@@ -66,7 +66,7 @@ def test_the_same_model_gives_the_same_bytes_and_only_its_owner_reads_them(saved
 
 
 def test_another_version_is_refitted(saved, small, caplog, monkeypatch):
-    monkeypatch.setattr(model_file, "version", lambda origin: "99")
+    monkeypatch.setattr(model_file, "versions", lambda component: {"tagweave": "99"})
     assert tw.load(saved).suggest(user="ann") == tw.train(small, SPEC).suggest(user="ann")
     assert "fitted with another version of tagweave" in caplog.text
 

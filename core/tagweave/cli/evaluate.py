@@ -7,7 +7,18 @@ import typer
 
 import tagweave as tw
 from tagweave import defaults
-from tagweave.cli import Data, Json, ReadOptions, Seed, print_json, print_results, reads_data, say
+from tagweave.cli import (
+    Data,
+    Jobs,
+    Json,
+    ReadOptions,
+    Scheduler,
+    Seed,
+    print_json,
+    print_results,
+    reads_data,
+    say,
+)
 
 
 @reads_data
@@ -31,10 +42,13 @@ def evaluate(
     ] = None,
     seed: Seed = 0,
     as_json: Json = False,
+    jobs: Jobs = 1,
+    scheduler: Scheduler = None,
 ) -> None:
     """Compare recommenders on posts that they were not fitted on."""
     if split and test:
         raise tw.SpecError("give --split or --test, not both")
+    executor = tw.Executor(jobs=jobs, scheduler=scheduler)
     components = [tw.resolve("recommender", s) for s in recommender or [defaults.RECOMMENDER]]
     splitter = tw.resolve("splitter", split) if split else None
     if report:
@@ -43,7 +57,9 @@ def evaluate(
     held_out = tw.read(test, **reading) if test else None
     for component in components if report else []:
         tw.warm_up(component, posts)
-    results = tw.evaluate(posts, components, split=splitter, test=held_out, core=core, seed=seed)
+    results = tw.evaluate(
+        posts, components, split=splitter, test=held_out, core=core, seed=seed, executor=executor
+    )
     name = data.name if core == 1 else f"{data.name} ({core}-core)"
     for result in results:
         tw.observe(result, dataset=name, split=results.split, seed=seed)

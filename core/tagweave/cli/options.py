@@ -13,6 +13,10 @@ from tagweave.errors import SpecError
 Data = Annotated[Path, typer.Argument(metavar="DATA", help="A file or folder of tagged posts.")]
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON document.")]
 Seed = Annotated[int, typer.Option(min=0, help="The seed for everything random in fitting.")]
+Jobs = Annotated[int, typer.Option(min=1, metavar="N", help="Work in this many local processes.")]
+Scheduler = Annotated[
+    str | None, typer.Option(metavar="ADDRESS", help="Work on the Dask cluster at this address.")
+]
 
 ReadOptions: TypeAlias = dict[str, Any]
 

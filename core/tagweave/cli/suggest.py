@@ -9,7 +9,16 @@ from typing import Annotated, Any
 import typer
 
 import tagweave as tw
-from tagweave.cli import Json, ReadOptions, print_json, print_table, reads_data, say
+from tagweave.cli import (
+    Jobs,
+    Json,
+    ReadOptions,
+    Scheduler,
+    print_json,
+    print_table,
+    reads_data,
+    say,
+)
 
 
 def _query(*names: str, help: str) -> Any:
@@ -42,14 +51,16 @@ def suggest(
     output: Annotated[
         Path | None, typer.Option("--output", "-o", metavar="OUT", help="Write those lines here.")
     ] = None,
+    jobs: Jobs = 1,
+    scheduler: Scheduler = None,
 ) -> None:
     """Suggest tags for one query, or for a file of them."""
     query = {"user": user, "resource": resource, "title": title, "description": description}
     query |= {"time": time}
     filters = {"n": n, "min_score": min_score, "allow": allow or None, "deny": deny}
     if queries is None:
-        if output is not None:
-            raise tw.SpecError("--output goes with --queries")
+        if output or jobs > 1 or scheduler:
+            raise tw.SpecError("--output, --jobs and --scheduler go with --queries")
         loaded = tw.load(model)
         ask = loaded.explain if explain else loaded.suggest
         _print_one(ask(**query, tags=tag, **filters), as_json)
@@ -58,7 +69,8 @@ def suggest(
     else:
         if output is not None:
             tw.check_output(output, model, queries)
-        _write_many(tw.load(model), tw.read_queries(queries, **reading), filters, output)
+        options = {"executor": tw.Executor(jobs=jobs, scheduler=scheduler), **filters}
+        _write_many(tw.load(model), tw.read_queries(queries, **reading), options, output)
 
 
 def _print_one(suggestions: list[Any], as_json: bool) -> None:
@@ -78,8 +90,8 @@ def _shares(parts: dict[str, float], score: float) -> str:
     return ", ".join(f"{name} {value / score:.0%}" for name, value in list(parts.items())[:5])
 
 
-def _write_many(model: "tw.Model", rows: Any, filters: dict[str, Any], output: Path | None) -> None:
-    answers = zip(rows["user"], rows["resource"], model.stream(rows, **filters), strict=True)
+def _write_many(model: "tw.Model", rows: Any, options: dict[str, Any], output: Path | None) -> None:
+    answers = zip(rows["user"], rows["resource"], model.stream(rows, **options), strict=True)
     with tw.atomic_write(output) if output else nullcontext(sys.stdout.buffer) as file:
         for user, resource, suggestions in answers:
             line = {

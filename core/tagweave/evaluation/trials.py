@@ -19,6 +19,7 @@ from tagweave.data.reading import Readable, read
 from tagweave.errors import DataError, SpecError
 from tagweave.evaluation.results import DEPTH, Result, Results
 from tagweave.evaluation.splitters import Fold
+from tagweave.executors import HERE, Executor
 from tagweave.matrices import Scores
 from tagweave.model import Model, train
 from tagweave.ranking import Filters, Suggestion
@@ -36,11 +37,11 @@ def evaluate(
     test: Readable | Folksonomy | None = None,
     core: int = 1,
     seed: int = 0,
-    map: Callable[..., Iterable[Result]] = map,
+    executor: Executor = HERE,
 ) -> Results:
     """Compare recommenders on a `split` of the data's p-`core`, or on given `test` posts.
 
-    `map` runs the trials, one per recommender; an executor's `map` runs them elsewhere.
+    The `executor` may run the recommenders side by side.
     """
     several = isinstance(recommenders, Iterable) and not isinstance(recommenders, str)
     specs: Any = recommenders if several else [recommenders]
@@ -48,7 +49,7 @@ def evaluate(
     if not components:
         raise SpecError("name at least one recommender")
     protocol, folds, posts = prepare(data, split=split, test=test, core=core)
-    results = map(partial(trial, folds=folds, seed=seed), components)
+    results = executor.map(partial(trial, folds=folds, seed=seed), components)
     return Results(tuple(results), protocol, posts.stats())
 
 

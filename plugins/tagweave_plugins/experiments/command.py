@@ -5,7 +5,8 @@ from typing import Annotated
 
 import typer
 
-from tagweave.cli import Json, print_json, print_table, print_text, say
+import tagweave as tw
+from tagweave.cli import Jobs, Json, Scheduler, print_json, print_table, print_text, say
 
 
 def run(
@@ -18,13 +19,17 @@ def run(
     ] = None,
     fresh: Annotated[bool, typer.Option("--fresh", help="Run finished cells again.")] = False,
     as_json: Json = False,
+    jobs: Jobs = 1,
+    scheduler: Scheduler = None,
 ) -> None:
     """Run an experiment: tune, test, compare with a baseline, and write a report."""
     from tagweave_plugins.experiments.runner import run_experiment
     from tagweave_plugins.report.tables import main_table
 
     folder = output or Path(f"{experiment.stem}-results")
-    findings = run_experiment(experiment, folder, fresh=fresh)
+    findings = run_experiment(
+        experiment, folder, fresh=fresh, executor=tw.Executor(jobs=jobs, scheduler=scheduler)
+    )
     if as_json:
         print_json(findings.to_dict())
     else:

@@ -14,6 +14,7 @@ from tagweave_plugins.experiments.cells import Cell, Failure, Record
 from tagweave_plugins.experiments.comparison import Comparison
 from tagweave_plugins.experiments.experiment import Experiment
 from tagweave_plugins.report.page import write_report
+from tagweave_plugins.spreadsheets import guarded
 
 FORMAT = 1
 
@@ -131,10 +132,5 @@ def _stacked(frames: dict[str, pd.DataFrame]) -> pd.DataFrame:
 
 def _csv(table: pd.DataFrame) -> str:
     cells = table.map(lambda cell: json.dumps(cell) if isinstance(cell, dict) else cell)
-    return cells.map(as_spreadsheet_text).to_csv(index=False, lineterminator="\r\n")
-
-
-def as_spreadsheet_text(cell: Any) -> Any:
-    """Text that a spreadsheet would take for a formula, behind the quote that keeps it text."""
-    risky = isinstance(cell, str) and cell.lstrip().startswith(("=", "+", "-", "@"))
-    return f"'{cell}" if risky else cell
+    cells = cells.map(lambda cell: guarded(cell) if isinstance(cell, str) else cell)
+    return cells.to_csv(index=False, lineterminator="\r\n")

@@ -1,7 +1,7 @@
 """Running an experiment: plan its cells, reuse those that are done, and gather what they found."""
 
 import os
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -37,12 +37,12 @@ def run_experiment(
     output: str | os.PathLike[str],
     *,
     fresh: bool = False,
-    map: Callable[..., Iterable[tuple[Cell, Record | Failure]]] = map,
+    executor: tw.Executor = tw.Executor(),
 ) -> Findings:
     """Run an experiment file, and write its results in the folder `output`.
 
-    Cells that are already there are reused, unless `fresh`. `map(function, cells)` runs the
-    others, in any order and any process; only this process writes.
+    Cells that are already there are reused, unless `fresh`. The `executor` runs the
+    others, and only this process writes.
     """
     experiment = read_experiment(path)
     prepared = [_prepare(dataset, experiment.seeds) for dataset in experiment.datasets]
@@ -57,7 +57,8 @@ def run_experiment(
     if len(waiting) < len(runs):
         tw.notice(f"Reusing {len(runs) - len(waiting):,} of {len(runs):,} cells")
     with tw.progress("Cells", len(waiting)) as advance:
-        for cell, outcome in map(partial(run_cell, settings=settings), waiting):
+        work = partial(run_cell, settings=settings)
+        for cell, outcome in executor.map(work, waiting, ordered=False):
             run = runs[cell.place]
             run.outcome = outcome
             if isinstance(outcome, Failure):

@@ -12,11 +12,9 @@ import pandas as pd
 import tagweave as tw
 from tagweave_plugins.readers.columns import Table, fields_in
 from tagweave_plugins.readers.files import File, lines_of
+from tagweave_plugins.spreadsheets import unguarded
 
-# What a spreadsheet would take for a formula. An apostrophe before it keeps it text, and one that
-# was there already gets another, so that the reader can always take one off.
-FORMULA = re.compile(r"'*[=+\-@]")
-_GUARDED = re.compile(rb"'[=+\-@]")
+_GUARDED = re.compile(rb"'\s*[=+\-@]")
 
 _FLOAT = re.compile(r"\d+\.0")
 _ROUNDED = re.compile(r"\d([.,]\d+)?E\+\d\d")
@@ -40,10 +38,10 @@ def read_table(source: tw.Source, file: File) -> tuple[Table, pd.Index]:
         tw.notice(f"{source}: skipped {above} line{'s' * (above > 1)} above the header")
     plain = _plain_columns(data, delimiter) if len(data) > _LARGE and start == 0 else None
     header, columns, numbers = plain or _columns(source, file, data, delimiter, start)
-    header = [_unguarded(name.strip()) for name in header]
+    header = [unguarded(name.strip()) for name in header]
     guarded = _GUARDED.search(data)
     table = {
-        name: list(map(_unguarded, cells)) if guarded else cells
+        name: list(map(unguarded, cells)) if guarded else cells
         for name, given, cells in zip(_column_names(source, header), header, columns, strict=True)
         if given or any(map(str.strip, cells))
     }
@@ -191,7 +189,3 @@ def _column_names(source: tw.Source, header: list[str]) -> list[str]:
         name if name and counts[name] == 1 else f"{name or 'column'} {place}"
         for place, name in enumerate(header, 1)
     ]
-
-
-def _unguarded(cell: str) -> str:
-    return cell[1:] if cell.startswith("'") and FORMULA.match(cell) else cell

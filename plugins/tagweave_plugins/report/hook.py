@@ -6,12 +6,11 @@ Every command imports this module, so it leaves numpy and matplotlib until a rep
 from pathlib import Path
 
 import attrs
-import pluggy
 
 import tagweave as tw
 
 
-@pluggy.HookimplMarker("tagweave")(trylast=True)
+@tw.hookimpl(trylast=True)
 def tagweave_report(results: "tw.Results", path: Path, dataset: str, examples: bool) -> Path:
     from tagweave_plugins.experiments.comparison import Comparison
     from tagweave_plugins.report.page import write_report

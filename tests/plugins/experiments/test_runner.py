@@ -3,6 +3,7 @@ import gzip
 import json
 import pickle
 import sys
+from types import SimpleNamespace
 
 import attrs
 import pandas as pd
@@ -226,12 +227,12 @@ def test_every_cell_may_fail(run):
 
 
 def test_an_interrupted_run_resumes(run):
-    def interrupted(function, cells):
+    def interrupted(function, cells, ordered):
         yield function(cells[0])
         raise KeyboardInterrupt
 
     with pytest.raises(KeyboardInterrupt):
-        run(map=interrupted)
+        run(executor=SimpleNamespace(map=interrupted))
     assert reused(run()) == [True, False]
 
 
@@ -243,13 +244,13 @@ def test_a_damaged_cell_runs_again(run, tmp_path):
 
 
 def test_cells_are_small_and_may_run_elsewhere_in_any_order(run):
-    def elsewhere(function, cells):
+    def elsewhere(function, cells, ordered):
         function = pickle.loads(pickle.dumps(function))
         for sent in map(pickle.dumps, reversed(cells)):
             assert len(sent) < 2_000
             yield pickle.loads(pickle.dumps(function(pickle.loads(sent))))
 
-    there, here = run(map=elsewhere), run(fresh=True)
+    there, here = run(executor=SimpleNamespace(map=elsewhere)), run(fresh=True)
     pd.testing.assert_frame_equal(there.tables()["metrics"], here.tables()["metrics"])
 
 

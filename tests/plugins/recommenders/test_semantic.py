@@ -78,7 +78,7 @@ def test_opening_a_model_downloads_nothing(tmp_path, fetches, monkeypatch):
     tried = fetches()
     with pytest.raises(tw.TagweaveError, match="hf download"):
         tw.load(tmp_path / "m.tw").suggest(title="bread")
-    monkeypatch.setattr(model_file, "version", lambda origin: "99")
+    monkeypatch.setattr(model_file, "versions", lambda component: {"tagweave": "99"})
     with pytest.raises(tw.TagweaveError, match="hf download"):
         tw.load(tmp_path / "m.tw")
     tw.train(POSTS).suggest(title="bread")
