@@ -7,7 +7,7 @@ import tagweave as tw
 from tagweave_plugins.learning.learned import FEWEST_POSTS, Learned
 
 # A fixed hybrid's members, with their weights.
-_FIXED = {"recency": 1, "popular": 0.5, "resource_tags": 2, "cooccurring": 0.5}
+_FIXED = {"recency": 1, "popular(k=50)": 0.5, "resource_tags": 2, "cooccurring": 0.5}
 _FIXED_FOR_TEXT = {"content_knn": 2, "tag_match": 2}
 # Character n-grams cost ten times what words do, and add less the more posts there are.
 _MOST_POSTS_FOR_NGRAMS = 20_000
@@ -35,29 +35,29 @@ class Auto:
     def members(self, data: tw.Folksonomy) -> list[str]:
         """The specs of the members for this data."""
         many_users = np.count_nonzero(tw.row_lengths(data.user_posts)) > 1
-        shared_resources = np.mean(tw.row_lengths(data.resource_posts)[data.resource] > 1) > 0.05
+        shared_resources = np.mean(tw.row_lengths(data.resource_posts)[data.resource] > 1) > 0.02
         titles, descriptions = (data.content.has([name]).any() for name in ("title", "description"))
-        text = data.has_text
+        urls = any(data.content.texts(["url"]))
+        ngrams = (titles or urls) and len(data) <= _MOST_POSTS_FOR_NGRAMS
+        semantic = self.semantic and (titles or descriptions)
         suited = {
-            "popular": True,
+            "popular(k=50)": True,
             "cooccurring": True,
-            "resource_tags": True,
-            "user_tags": many_users,
             "recency": data.has_times,
-            "recency(association=true)": data.has_times and shared_resources,
+            "user_tags": many_users,
+            "resource_tags": shared_resources,
             "item_knn": shared_resources,
             "user_knn": shared_resources,
-            "linear": text,
-            "content_knn": text,
-            "content_knn(among=own)": text and many_users,
-            "tag_match": text,
-            "tag_match(fields=title)": titles,
-            "linear(fields=title)": titles,
-            "linear(fields=[title, url], analyzer=ngrams, tags_per_word=32)": (
-                text and len(data) <= _MOST_POSTS_FOR_NGRAMS
-            ),
-            "content_knn(fields=url)": text,
+            "linear": data.has_text,
+            "content_knn": data.has_text,
+            "tag_match": data.has_text,
+            "content_knn(among=own)": data.has_text and many_users,
+            "content_knn(fields=url)": urls,
+            "linear(fields=title)": titles and descriptions,
+            "tag_match(fields=title)": titles and descriptions,
+            "linear(fields=[title, url], analyzer=ngrams, tags_per_word=32)": ngrams,
+            "semantic(by=posts)": semantic,
+            "semantic(by=names)": semantic,
+            "semantic(by=regression)": semantic,
         }
-        if self.semantic and (titles or descriptions):
-            suited |= {f"semantic(by={way})": True for way in ("posts", "names", "regression")}
         return [spec for spec, suits in suited.items() if suits]

@@ -2,24 +2,30 @@
 
 import attrs
 import numpy as np
+from attrs.validators import ge, optional
 
 import tagweave as tw
 
 
 @attrs.frozen(eq=False)
 class PopularModel:
-    shares: tw.Floats
+    shares: tw.Scores
 
     def score(self, queries: tw.Queries) -> tw.Scores:
-        return np.broadcast_to(self.shares, queries.shape)
+        if isinstance(self.shares, np.ndarray):
+            return np.broadcast_to(self.shares, queries.shape)
+        return tw.one_hot(np.zeros(len(queries), int), 1) @ self.shares
 
 
-@attrs.frozen
+@attrs.frozen(kw_only=True)
 class Popular:
-    """The tags that are used most, whoever asks."""
+    """The tags that are used most, whoever asks. With `k`, only that many, which is quicker."""
+
+    k: int | None = attrs.field(default=None, validator=optional(ge(1)))
 
     def fit(self, data: tw.Folksonomy, context: tw.Context) -> PopularModel:
-        return PopularModel(data.tag_use / data.tag_use.sum())
+        shares = data.tag_use[None] / data.tag_use.sum()
+        return PopularModel(tw.top(shares, self.k) if self.k else shares)
 
 
 @attrs.frozen(eq=False)

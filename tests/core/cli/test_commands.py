@@ -54,7 +54,7 @@ def test_suggest_for_a_file(cli, model, tmp_path):
 def test_evaluate(cli, data):
     assert "temporal(share=0.1, limit=5000, seed=0)" in cli("evaluate", data).stdout
     document = json.loads(cli("evaluate", data, "-r", "popular", "--core", 2, "--json").stdout)
-    assert document["results"][0]["recommender"] == "popular"
+    assert document["results"][0]["recommender"] == "popular(k=None)"
     assert document["results"][0]["metrics"]["recall@2"] == 1
 
 

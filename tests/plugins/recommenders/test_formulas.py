@@ -10,6 +10,7 @@ from helpers import post, scores
 
 
 def test_counting(small):
+    assert scores(small, "popular(k=1)") == {"a": 3 / 8}
     assert scores(small, "popular") == approx({"a": 3 / 8, "b": 2 / 8, "c": 3 / 8})
     assert scores(small, "user_tags", user="ann") == approx({"a": 2 / 3, "b": 1 / 3})
     assert scores(small, "resource_tags", resource="r1") == approx({"a": 0.5, "b": 0.25, "c": 0.25})
