@@ -1,6 +1,7 @@
 """The few operations on rows that scoring needs, for sparse and dense matrices alike."""
 
 import copy
+import functools
 from collections.abc import Iterable
 from typing import Any, TypeAlias
 
@@ -21,8 +22,19 @@ def from_rows(values: ArrayLike, columns: ArrayLike, lengths: ArrayLike, width: 
     pointers = np.zeros(len(lengths) + 1, np.int32)
     lengths.cumsum(dtype=np.int32, out=pointers[1:])
     # With 64-bit indices on either side, scipy would copy the other's at every product.
-    parts = np.asarray(values), np.asarray(columns, np.int32), pointers
-    return sparse.csr_array(parts, shape=(len(lengths), width))
+    return _matrix(values, np.asarray(columns, np.int32), pointers, width)
+
+
+_empty = functools.lru_cache(64)(sparse.csr_array)
+
+
+def _matrix(values: ArrayLike, columns: Codes, pointers: Codes, width: int) -> Matrix:
+    # The checks in scipy's constructor would take most of a single query's time.
+    matrix = copy.copy(_empty((len(pointers) - 1, width)))
+    matrix.data, matrix.indices, matrix.indptr = np.ascontiguousarray(values), columns, pointers
+    if not matrix.data.shape == columns.shape == (pointers[-1],):
+        raise ValueError(f"{pointers[-1]} entries need as many values and columns")
+    return matrix
 
 
 def one_hot(codes: Codes, width: int) -> Matrix:
@@ -45,12 +57,7 @@ def row_of_entries(matrix: Matrix) -> Codes:
 def with_values(matrix: Matrix, values: ArrayLike) -> Matrix:
     """A matrix with the same pattern of entries, and these values in them."""
     # scipy sorts indices in place, so two matrices with their own values cannot share them.
-    like = copy.copy(matrix)  # The constructor's checks would take most of a single query's time.
-    like.data, like.indices = np.asarray(values), matrix.indices.copy()
-    like.indptr = matrix.indptr.copy()
-    if like.data.shape != like.indices.shape:
-        raise ValueError(f"{matrix.nnz} entries need as many values")
-    return like
+    return _matrix(values, matrix.indices.copy(), matrix.indptr.copy(), matrix.shape[1])
 
 
 def dense(scores: Scores) -> Floats:

@@ -28,7 +28,7 @@ from tagweave.matrices import Scores, values_at
 from tagweave.personal import PersonalModels
 from tagweave.profiles import Profiles
 from tagweave.ranking import Filters, Suggestion
-from tagweave.runtime import offline, progress
+from tagweave.runtime import offline, progress, without_collection
 from tagweave.specs import resolve, spec_of
 
 _FILTERS = tuple(field.name for field in attrs.fields(Filters))
@@ -95,7 +95,8 @@ class Model:
 
     def suggest_many(self, queries: Rows, n: int = 5, **options: Any) -> list[list[Suggestion]]:
         """The suggestions for each row of a DataFrame, or for each dict. See `stream`."""
-        return list(self.stream(queries, n, **options))
+        with without_collection():
+            return list(self.stream(queries, n, **options))
 
     def stream(
         self, queries: Rows, n: int = 5, *, executor: Executor = HERE, **filters: Any

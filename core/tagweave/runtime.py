@@ -1,5 +1,6 @@
 """Threads, progress, notices and atomic writes: what long work needs from its surroundings."""
 
+import gc
 import logging
 import os
 import secrets
@@ -48,6 +49,18 @@ def offline() -> Iterator[None]:
         yield
     finally:
         _offline.reset(token)
+
+
+@contextmanager
+def without_collection() -> Iterator[None]:
+    """For making millions of small containers, which the collector would search again and again."""
+    if enabled := gc.isenabled():
+        gc.disable()
+    try:
+        yield
+    finally:
+        if enabled:
+            gc.enable()
 
 
 def threads() -> int:

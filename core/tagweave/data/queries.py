@@ -74,6 +74,8 @@ class Queries:
     @cached_property
     def chosen(self) -> Matrix:
         """Queries × tags: 1 for the tags that are already chosen."""
+        if not any(self._columns["tags"]):
+            return one_hot(np.full(len(self), -1), len(self.data.tags))
         keys = [list({tag_key(tag) for tag in tags}) for tags in self._columns["tags"]]
         return count_words(keys, self.data.tags)
 
@@ -114,8 +116,8 @@ class Queries:
 
 
 def _known(codes: Codes, posts: Matrix) -> Codes:
-    found = codes[codes >= 0]
-    codes[codes >= 0] = np.where(posts.indptr[found + 1] > posts.indptr[found], found, -1)
+    # For the code -1 this compares the first pointer with the last, which is never below it.
+    codes[posts.indptr[codes + 1] <= posts.indptr[codes]] = -1
     return codes
 
 

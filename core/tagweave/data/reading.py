@@ -1,10 +1,8 @@
 """From a file or a DataFrame, through a reader, to posts or queries."""
 
-import gc
 import hashlib
 import os
-from collections.abc import Callable, Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Mapping
 from itertools import compress
 from pathlib import Path
 from typing import Any, TypeAlias
@@ -21,7 +19,7 @@ from tagweave.data.queries import columns_of
 from tagweave.data.source import Source
 from tagweave.errors import DataError, PluginError
 from tagweave.registry import registry
-from tagweave.runtime import notice, progress
+from tagweave.runtime import notice, progress, without_collection
 from tagweave.specs import resolve
 
 Readable: TypeAlias = str | os.PathLike[str] | pd.DataFrame | Iterable[Mapping[str, Any]]
@@ -38,7 +36,7 @@ def read(
     if isinstance(data, Folksonomy):
         return data
     source = _source(data, options)
-    with progress(f"Reading {source}"), _without_collection():
+    with progress(f"Reading {source}"), without_collection():
         columns, untagged = _parsed(source, format)
         if not columns["tags"]:
             found = f"no tags in its {_rows(untagged)}" if untagged else "no posts"
@@ -52,20 +50,8 @@ def read_queries(
     data: Readable, *, format: str | Reader | None = None, **options: Any
 ) -> pd.DataFrame:
     """Read rows as `read` does, but in their order, unmerged, and with or without tags."""
-    with _without_collection():
+    with without_collection():
         return pd.DataFrame(_parsed(_source(data, options | {"needs_tags": False}), format)[0])
-
-
-@contextmanager
-def _without_collection() -> Iterator[None]:
-    """Rows are millions of lists with no cycles, which the collector would search many times."""
-    if enabled := gc.isenabled():
-        gc.disable()
-    try:
-        yield
-    finally:
-        if enabled:
-            gc.enable()
 
 
 def _source(data: Readable, options: dict[str, Any]) -> Source:
