@@ -116,12 +116,15 @@ def _contenders(values: Floats, pointers: Codes, n: int) -> Codes:
     pieces = 4 * n
     if len(values) == 0 or (longest := int(lengths.max())) <= pieces:
         return np.flatnonzero(values > 0)
+    tiny = np.finfo(values.dtype).tiny
+    if len(lengths) == 1 and longest < 10_000:  # Too little to repay the cutting.
+        return np.flatnonzero(values >= max(np.partition(values, -n)[-n], tiny))
     long = lengths > pieces
     starts = pointers[:-1, None] + lengths[:, None] * np.arange(pieces) // pieces
     filled = lengths > 0
     maxima = np.zeros(starts.shape, values.dtype)
     maxima[filled] = np.maximum.reduceat(values, starts[filled].ravel()).reshape(-1, pieces)
-    floors = np.maximum(np.partition(maxima, -n, axis=1)[:, -n] * long, np.finfo(values.dtype).tiny)
+    floors = np.maximum(np.partition(maxima, -n, axis=1)[:, -n] * long, tiny)
     if len(values) == longest * len(lengths):
         return np.flatnonzero(values.reshape(-1, longest) >= floors[:, None])
     return np.flatnonzero(values >= np.repeat(floors, lengths))

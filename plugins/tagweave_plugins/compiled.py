@@ -12,9 +12,6 @@ import tagweave as tw
 
 F = TypeVar("F", bound=Callable[..., Any])
 
-# Sums may be reordered and fused, but NaN and infinity keep their meaning.
-_OPTIONS = {"nogil": True, "fastmath": {"reassoc", "contract", "nsz"}, "error_model": "numpy"}
-
 
 class Rows(NamedTuple):
     """A CSR matrix as a kernel takes it. Unsigned indices spare it a check at every access."""
@@ -32,12 +29,17 @@ def arrays(matrix: tw.Matrix, dtype: Any = np.float64) -> Rows:
     return Rows(pointers, columns, matrix.data.astype(dtype, copy=False))
 
 
-def kernel(function: F) -> F:
-    """Compile on first use, without the GIL, and keep the result if any cache can be written."""
+def kernel(function: F, *, reorder: bool = True) -> F:
+    """Compile on first use, without the GIL, and keep the result if any cache can be written.
+
+    The compiler may `reorder` sums, but NaN and infinity keep their meaning.
+    """
+    fastmath = {"contract", "nsz", "reassoc"} if reorder else {"contract", "nsz"}
+    options = {"nogil": True, "fastmath": fastmath, "error_model": "numpy"}
     try:
-        return cast(F, numba.njit(cache=True, **_OPTIONS)(function))
+        return cast(F, numba.njit(cache=True, **options)(function))
     except RuntimeError:
-        return cast(F, numba.njit(**_OPTIONS)(function))
+        return cast(F, numba.njit(**options)(function))
 
 
 @functools.cache

@@ -52,6 +52,10 @@ def test_top_equals_a_full_sort(seed, n, width, as_sparse):
         excluded=sparse.csr_array(excluded),
         min_score=0.25,
     )
+    alone = tw.top(scores[:1], n, precedence=ties)
+    assert (
+        alone.indices.tolist() == tw.top(scores, n, precedence=ties).indices[: alone.nnz].tolist()
+    )
     for row, values in enumerate(scores):
         eligible = np.flatnonzero((values >= 0.25) & allowed & ~excluded[row])
         expected = sorted(eligible, key=lambda tag: (-values[tag], ties[tag]))[:n]

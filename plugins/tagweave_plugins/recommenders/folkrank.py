@@ -1,7 +1,6 @@
 """FolkRank (Hotho et al. 2006), and the variants of Landia et al. 2012."""
 
 import attrs
-import numpy as np
 from attrs.validators import ge, gt, le
 
 import tagweave as tw
@@ -20,9 +19,7 @@ class FolkRankModel:
     def score(self, queries: tw.Queries) -> tw.Scores:
         user = self.nodes.place(self.nodes.user, queries, self.balance)
         item = self.nodes.place(self.nodes.item, queries, 1 - self.balance)
-        # The walk is linear, so one solve gives all four terms. An unknown end has no weight.
-        baselines = np.column_stack([tw.row_sums(user), tw.row_sums(item)]) * self.differential
-        return self.walk.scores(user + item, baselines, self.tolerance)
+        return self.walk.scores([user, item], self.differential, self.tolerance)
 
 
 @attrs.frozen(kw_only=True, slots=False)

@@ -1,5 +1,6 @@
 """The solver's inner loops. Each row of `y` has one lane per query."""
 
+import functools
 from typing import NamedTuple
 
 import numpy as np
@@ -8,7 +9,8 @@ import tagweave as tw
 from tagweave_plugins.compiled import Rows, kernel
 from tagweave_plugins.walk.lanes import add_scaled, load, max_scaled, store
 
-_RUN = np.uint64(512)
+# Sums of eight edges do not wait for each other, so the processor works on several at once.
+_EIGHT, _RUN = np.uint64(8), np.uint64(2048)
 
 
 class System(NamedTuple):
@@ -23,7 +25,7 @@ class Inflow(NamedTuple):
     amounts: tw.Floats
 
 
-@kernel
+@functools.partial(kernel, reorder=False)
 def sweep(
     system: System,
     y: tw.Floats,
@@ -44,12 +46,18 @@ def sweep(
             total = load(inflow.amounts, source, lanes)
             source += 1
         first, last = np.uint64(pointers[row]), np.uint64(pointers[row + 1])
-        while first < last:
+        while last - first >= _EIGHT:
             # In runs, or a hub's sum would grow until each further term is lost in rounding.
             run, end = zero, min(first + _RUN, last)
-            for entry in range(first, end):
-                run = add_scaled(run, weights[entry], load(y, neighbours[entry], lanes))
-            total, first = add_scaled(total, 1, run), end
+            while end - first >= _EIGHT:
+                eight = zero
+                for offset in range(8):
+                    at = first + np.uint64(offset)
+                    eight = add_scaled(eight, weights[at], load(y, neighbours[at], lanes))
+                run, first = add_scaled(run, 1, eight), first + _EIGHT
+            total = add_scaled(total, 1, run)
+        for entry in range(first, last):
+            total = add_scaled(total, weights[entry], load(y, neighbours[entry], lanes))
         old = load(y, row, lanes)
         step = add_scaled(total, -1, old)
         store(y, row, add_scaled(old, relaxation, step))

@@ -10,7 +10,7 @@ from llvmlite import ir
 from numba import types
 from numba.extending import intrinsic, models, register_model
 
-_FAST = ("reassoc", "contract", "nsz")
+_FAST = ("contract", "nsz")
 
 
 class Lanes(types.Type):  # type: ignore[misc]
@@ -22,9 +22,7 @@ class Lanes(types.Type):  # type: ignore[misc]
 class _InRegisters(models.PrimitiveModel):  # type: ignore[misc]
     def __init__(self, manager: Any, lanes: Lanes) -> None:
         number = manager.lookup(lanes.dtype).get_value_type()
-        # A lone lane is a plain number, so that LLVM may vectorise the loop around it instead.
-        vector = number if lanes.width == 1 else ir.VectorType(number, lanes.width)
-        super().__init__(manager, lanes, vector)
+        super().__init__(manager, lanes, ir.VectorType(number, lanes.width))
 
 
 register_model(Lanes)(_InRegisters)
@@ -38,11 +36,9 @@ def _row(context: Any, builder: Any, array_type: Any, array: Any, row: Any, lane
 
 
 def _scaled(builder: Any, factor: Any, vector: Any) -> Any:
-    if isinstance(vector.type, ir.VectorType):
-        first = builder.insert_element(vector, factor, ir.IntType(32)(0))
-        zeros = ir.VectorType(ir.IntType(32), vector.type.count)(None)
-        factor = builder.shuffle_vector(first, first, zeros)
-    return builder.fmul(factor, vector, flags=_FAST)
+    first = builder.insert_element(vector, factor, ir.IntType(32)(0))
+    zeros = ir.VectorType(ir.IntType(32), vector.type.count)(None)
+    return builder.fmul(builder.shuffle_vector(first, first, zeros), vector, flags=_FAST)
 
 
 def _load(_: Any, array: Any, row: Any, width: Any) -> Any:

@@ -8,6 +8,7 @@ the nodes, then two constant rows that stand for the uniform baselines of the us
 from __future__ import annotations
 
 import math
+from collections.abc import Sequence
 from functools import cached_property
 from typing import Any
 
@@ -73,42 +74,47 @@ class Walk:
         if not (shapes and ranges and 0 < self.damping < 1):
             raise ValueError("the parts of this walk do not fit together")
 
-    def scores(self, preferences: tw.Matrix, baselines: tw.Floats, tolerance: float) -> tw.Floats:
-        """Queries × tags, for each query's preference less so much of the two `baselines`.
+    def scores(self, ends: Sequence[tw.Matrix], differential: bool, tolerance: float) -> tw.Floats:
+        """Queries × tags, for the preferences (queries × nodes) of the user and of the item.
 
         Scores that are negative, or within the estimated error of zero, are zero.
         """
-        tags = len(self.degrees) - len(self.place)
-        scores = np.zeros((len(baselines), tags), np.float32 if tolerance >= 1e-4 else np.float64)
-        lengths = tw.row_lengths(preferences)
-        asked = np.flatnonzero(lengths)
+        count, tags = ends[0].shape[0], len(self.degrees) - len(self.place)
+        scores = np.zeros((count, tags), np.float32 if tolerance >= 1e-4 else np.float64)
+        asked = np.flatnonzero(tw.row_lengths(ends[0]) + tw.row_lengths(ends[1]))
         width = WIDTH if len(asked) > 2 else 1  # A block costs less than three queries alone.
 
         def solve(queries: tw.Codes) -> None:
-            rows = preferences if len(queries) == len(lengths) else preferences[queries]
-            block = rows, baselines[queries], width, tolerance
+            own = ends if len(queries) == count else [end[queries] for end in ends]
+            block = own, differential, width, tolerance
             solved = self._solve(*block, scores.dtype.type) or self._solve(*block, np.float64)
             assert solved is not None
             write_out(*solved, queries, scores)
 
-        blocks = [asked[start : start + width] for start in range(0, len(asked), width)]
-        list(tw.parallel(solve, blocks))
+        list(tw.parallel(solve, [asked[n : n + width] for n in range(0, len(asked), width)]))
         return scores
 
     def _solve(
-        self, preferences: tw.Matrix, baselines: tw.Floats, width: int, tolerance: float, dtype: Any
+        self,
+        ends: Sequence[tw.Matrix],
+        differential: bool,
+        width: int,
+        tolerance: float,
+        dtype: Any,
     ) -> tuple[tw.Floats, tw.Floats] | None:
         """Tags × lanes of scores, and each lane's error. None if float32 is too coarse."""
         damping, nodes, rows = self.damping, len(self.place), len(self.degrees)
         system = self._single if dtype is np.float32 else _arrays(self.system, self.degrees, dtype)
-        y, lanes = _start(rows, -baselines, width, dtype), (0,) * width
-        places = self.place[preferences.indices]
-        sources = np.unique(places).astype(np.int64)
+        y, lanes = _zeros(rows + 2, width, dtype), (0,) * width
+        places = [self.place[end.indices] for end in ends]
+        sources = np.unique(np.concatenate(places, dtype=np.int64))
         inflow = Inflow(sources, np.zeros((len(sources), width), dtype))
-        inflow.amounts[sources.searchsorted(places), tw.row_of_entries(preferences)] = (
-            (1 - damping) * preferences.data / self.degrees[places]
-        )
         none = Inflow(sources[:0], inflow.amounts)
+        # The walk is linear, so one solve gives all four terms. An unknown end has no weight.
+        for end, place, baseline in zip(ends, places, y[rows:], strict=True):
+            lane, amounts = tw.row_of_entries(end), (1 - damping) * end.data / self.degrees[place]
+            inflow.amounts[sources.searchsorted(place), lane] += amounts
+            baseline -= np.bincount(lane, end.data, width) * differential
 
         # The textbook factor suits the smoothest error, which hardly shows in the scores.
         relaxation = 1 + damping * (2 / (1 + math.sqrt(1 - damping**2)) - 1)
@@ -116,8 +122,10 @@ class Walk:
         remaining = max(1, damping**2 / (1 - damping**2))
         rounding = np.finfo(dtype).eps / (1 - damping) / 2 * inflow.amounts.any(axis=0)
         first_sweep(system, y, self.last_kind, self.opening, inflow, lanes)
-        for _ in range(math.ceil(80 / (1 - damping))):
+        for done in range(math.ceil(80 / (1 - damping))):
             moved = sweep(system, y, 0, nodes, relaxation, inflow, lanes)[0]
+            if done < 2:  # Too early to be worth a look at the scores.
+                continue
             change, best = sweep(system, y, nodes, rows, 1.0, none, lanes)
             # A score may stand still by chance, so the movement of the nodes counts too.
             error = np.maximum(change, moved / 8) * remaining
@@ -137,16 +145,15 @@ def _arrays(system: tw.Matrix, degrees: tw.Floats, dtype: Any) -> System:
     return System(arrays(system, dtype), degrees.astype(dtype, copy=False))
 
 
-def _start(rows: int, baselines: tw.Floats, width: int, dtype: Any) -> tw.Floats:
-    """Zeros above the two constant rows, laid out so that no row straddles a cache line."""
-    raw = np.zeros((rows + 2) * width * np.dtype(dtype).itemsize + _CACHE_LINE, np.uint8)
-    y = np.ndarray((rows + 2, width), dtype, raw, -raw.__array_interface__["data"][0] % _CACHE_LINE)
-    y[rows:, : len(baselines)] = baselines.T
-    return y
+def _zeros(rows: int, width: int, dtype: Any) -> tw.Floats:
+    """Laid out so that no row straddles a cache line."""
+    raw = np.zeros(rows * width * np.dtype(dtype).itemsize + _CACHE_LINE, np.uint8)
+    return np.ndarray((rows, width), dtype, raw, -raw.__array_interface__["data"][0] % _CACHE_LINE)
 
 
 def _opening(system: tw.Matrix, degrees: tw.Floats, nodes: int) -> tw.Floats:
-    y = _start(len(degrees), np.eye(2), WIDTH, np.float32)
+    y = _zeros(len(degrees) + 2, WIDTH, np.float32)
+    y[-2:, :2] = np.eye(2)
     none = Inflow(np.zeros(0, np.int64), y[:0])
     sweep(_arrays(system, degrees, np.float32), y, 0, nodes, 1.0, none, (0,) * WIDTH)
     return y[:nodes, :2].copy()
