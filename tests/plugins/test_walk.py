@@ -56,6 +56,12 @@ def test_several_blocks_on_a_subset_with_unused_codes(synthetic, weighting):
     check(synthetic.subset(np.arange(700)), f"folkrank(weighting={weighting})", rows)
 
 
+@pytest.mark.parametrize("weighting", WEIGHTINGS)
+def test_rounding_is_not_mistaken_for_a_score(synthetic, weighting):
+    alone = tw.read(synthetic.to_frame().drop(columns="user"))
+    assert tw.train(alone, f"folkrank(weighting={weighting}, balance=0.3)").suggest() == []
+
+
 def test_a_hub_with_many_equal_edges_keeps_its_accuracy():
     data = tw.read([post("u", n, "a") for n in range(150_000)] + [post("v", "r", "b")])
     (quick,) = tw.train(data, "folkrank").suggest(user="u")

@@ -1,5 +1,6 @@
 """The `tagweave` program, whose commands all come from the registry."""
 
+import gc
 from typing import Annotated, Any
 
 import typer
@@ -65,4 +66,10 @@ def _options(
 
 
 def main() -> None:
-    app(prog_name="tagweave")
+    # Searching the libraries' objects for cycles, as they load and again at exit, is a quarter of
+    # a short command's time.
+    gc.set_threshold(200_000)
+    try:
+        app(prog_name="tagweave")
+    finally:
+        gc.freeze()

@@ -80,14 +80,15 @@ class Walk:
         Scores that are negative, or within the estimated error of zero, are zero.
         """
         count, tags = ends[0].shape[0], len(self.degrees) - len(self.place)
-        scores = np.zeros((count, tags), np.float32 if tolerance >= 1e-4 else np.float64)
+        dtype: Any = np.float32 if tolerance >= 1e-4 else np.float64
+        scores: tw.Floats = np.zeros((count, tags), dtype)
         asked = np.flatnonzero(tw.row_lengths(ends[0]) + tw.row_lengths(ends[1]))
         width = WIDTH if len(asked) > 2 else 1  # A block costs less than three queries alone.
 
         def solve(queries: tw.Codes) -> None:
             own = ends if len(queries) == count else [end[queries] for end in ends]
             block = own, differential, width, tolerance
-            solved = self._solve(*block, scores.dtype.type) or self._solve(*block, np.float64)
+            solved = self._solve(*block, dtype) or self._solve(*block, np.float64)
             assert solved is not None
             write_out(*solved, queries, scores)
 
@@ -120,7 +121,7 @@ class Walk:
         relaxation = 1 + damping * (2 / (1 + math.sqrt(1 - damping**2)) - 1)
         # The error shrinks by damping² a sweep, or faster, so this covers all changes to come.
         remaining = max(1, damping**2 / (1 - damping**2))
-        rounding = np.finfo(dtype).eps / (1 - damping) / 2 * inflow.amounts.any(axis=0)
+        rounding = np.finfo(dtype).eps * self._cancelled * inflow.amounts.any(axis=0)
         first_sweep(system, y, self.last_kind, self.opening, inflow, lanes)
         for done in range(math.ceil(80 / (1 - damping))):
             moved = sweep(system, y, 0, nodes, relaxation, inflow, lanes)[0]
@@ -135,6 +136,13 @@ class Walk:
         if dtype is np.float32 and not settled.all():
             return None
         return y[nodes:rows], error + rounding
+
+    @cached_property
+    def _cancelled(self) -> float:
+        """How large the terms may be whose difference is a score, which sets its rounding error."""
+        nodes = len(self.place)
+        at_rest = tw.row_sums(self.system[nodes:]).max() / self.degrees[:nodes].sum()
+        return float(min(8 * at_rest, 1) / (1 - self.damping) / 2)
 
     @cached_property
     def _single(self) -> System:
