@@ -19,7 +19,7 @@ def test_a_spec_is_the_component_that_python_would_build():
 
 
 def test_defaults_are_filled_in_or_left_out():
-    assert tw.spec_of(ItemKnn(k=3)) == "item_knn(k=3, over=tags, similarity=cosine)"
+    assert tw.spec_of(ItemKnn(k=3)) == "item_knn(k=3, over=tags, similarity=cosine, last=None)"
     assert tw.spec_of(ItemKnn(k=3), defaults=False) == "item_knn(k=3)"
 
 

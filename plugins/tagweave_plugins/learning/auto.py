@@ -4,13 +4,15 @@ import attrs
 import numpy as np
 
 import tagweave as tw
-from tagweave_plugins.learning.learned import FEWEST_POSTS, Learned
+from tagweave_plugins.learning.learned import FEWEST_POSTS, LARGE, Learned
 
 # A fixed hybrid's members, with their weights.
 _FIXED = {"recency": 1, "popular(k=50)": 0.5, "resource_tags": 2, "cooccurring": 0.5}
 _FIXED_FOR_TEXT = {"content_knn": 2, "tag_match": 2}
 # Character n-grams cost ten times what words do, and add less the more posts there are.
 _MOST_POSTS_FOR_NGRAMS = 20_000
+# No query looks at more of its user's posts, so that the heaviest user is answered quickly too.
+_LAST_POSTS = 5_000
 
 
 @attrs.frozen(kw_only=True)
@@ -26,7 +28,7 @@ class Auto:
 
     def fit(self, data: tw.Folksonomy, context: tw.Context) -> tw.Scorer:
         if self.learn and len(data) >= FEWEST_POSTS:
-            return context.fit(Learned(self.members(data)))
+            return context.fit(Learned(self.members(data), folds=4 if len(data) > LARGE else 8))
         weights = _FIXED | (_FIXED_FOR_TEXT if data.has_text else {})
         if self.semantic and data.has_text:
             weights |= {"semantic": 2}
@@ -40,18 +42,19 @@ class Auto:
         urls = any(data.content.texts(["url"]))
         ngrams = (titles or urls) and len(data) <= _MOST_POSTS_FOR_NGRAMS
         semantic = self.semantic and (titles or descriptions)
+        last = _LAST_POSTS if tw.row_lengths(data.user_posts).max() > _LAST_POSTS else None
         suited = {
             "popular(k=50)": True,
             "cooccurring": True,
-            "recency": data.has_times,
+            f"recency({last=})": data.has_times,
             "user_tags": many_users,
             "resource_tags": shared_resources,
-            "item_knn": shared_resources,
+            f"item_knn({last=})": shared_resources,
             "user_knn": shared_resources,
             "linear": data.has_text,
             "content_knn": data.has_text,
             "tag_match": data.has_text,
-            "content_knn(among=own)": data.has_text and many_users,
+            f"content_knn(among=own, {last=})": data.has_text and many_users,
             "content_knn(fields=url)": urls,
             "linear(fields=title)": titles and descriptions,
             "tag_match(fields=title)": titles and descriptions,

@@ -111,9 +111,7 @@ def _user(out: tw.Floats, slot: tw.Codes, posts: _Posts, user: int, now: float) 
     own = _row(posts.of_user, user)
     for entry in range(posts.user_tags.pointers[user], posts.user_tags.pointers[user + 1]):
         out[slot[posts.user_tags.columns[entry]], 0] = posts.user_tags.values[entry]
-    earlier = len(own)
-    while earlier and posts.time[own[earlier - 1]] > now:
-        earlier -= 1
+    earlier = int(np.searchsorted(own, np.searchsorted(posts.time, now, side="right")))
     fast, slow, weight, size = 1.0, 1.0, 1e-9, 0.0
     for back in range(min(earlier, _WINDOW)):
         post = own[earlier - 1 - back]

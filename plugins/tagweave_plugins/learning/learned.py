@@ -16,6 +16,8 @@ from tagweave_plugins.learning.forest import Forest
 from tagweave_plugins.learning.history import SIGNALS, History
 
 FEWEST_POSTS = 200
+# With more posts than this, the members of only one fold are held in memory at a time.
+LARGE = 300_000
 _BATCH = 256
 _AGREEMENT = "the members' agreement"
 
@@ -103,8 +105,9 @@ class Learned:
             rehearsal.folds(data, self.folds, random), random.spawn(self.folds), strict=False
         )
         tables = []
+        each = map if len(data) > LARGE else tw.parallel
         with tw.progress("Rehearsing on held-out posts", self.folds) as advance:
-            for examples in tw.parallel(lambda fold: list(self._examples(context, *fold)), folds):
+            for examples in each(lambda fold: list(self._examples(context, *fold)), folds):
                 tables += examples
                 advance(1)
         features, ranks, labels = (np.concatenate(part) for part in zip(*tables, strict=True))

@@ -16,14 +16,15 @@ _WITHOUT = 0.02
 
 def folds(data: tw.Folksonomy, count: int, random: np.random.Generator) -> Iterator[tw.Fold]:
     """Peel off, again and again, the newest posts overall and the newest of each user."""
-    size = min(max(round(_NEWEST_SHARE * len(data)), 1), _MOST_PER_FOLD)
+    most = max(_MOST_PER_FOLD, len(data) // 500)
+    size = min(max(round(_NEWEST_SHARE * len(data)), 1), most)
     for _ in range(count):
         if len(data) < 4 * size:
             return
         newest_first = np.lexsort((random.random(len(data)), -data.time))
         users, firsts = np.unique(data.user[newest_first], return_index=True)
         lasts = newest_first[firsts[tw.row_lengths(data.user_posts)[users] > 1]]
-        held = np.append(newest_first[:size], random.permutation(lasts)[:_MOST_PER_FOLD])
+        held = np.append(newest_first[:size], random.permutation(lasts)[:most])
         fold = tw.Fold.holding_out(data, held)
         yield fold
         data = fold.train

@@ -4,10 +4,10 @@ from typing import Literal
 
 import attrs
 import numpy as np
-from attrs.validators import ge, in_
+from attrs.validators import ge, in_, optional
 
 import tagweave as tw
-from tagweave_plugins.products import row_products
+from tagweave_plugins.rows import row_products, tails
 
 _RESOURCES_PER_WORD = 1000
 
@@ -57,24 +57,24 @@ class ContentKnn(tw.ReadsText):
     """The tags of the `k` most similar texts, `among` everyone's posts or the user's own.
 
     Among everyone's, a word leads only to the 1,000 resources with it that were posted last.
+    Among the user's own, `last` keeps to that many of their newest posts.
     """
 
     k: int = attrs.field(default=30, validator=ge(1))
     among: Literal["everyone", "own"] = attrs.field(
         default="everyone", validator=in_(("everyone", "own"))
     )
+    last: int | None = attrs.field(default=None, validator=optional(ge(1)))
 
     def fit(self, data: tw.Folksonomy, context: tw.Context) -> EveryonesModel | OwnModel:
         documents = self.documents(context)
         tfidf, vectors = documents.tfidf, documents.directions
         if self.among == "own":
-            return OwnModel(tfidf, vectors, data.resource, data.user_posts, data.post_tags, self.k)
+            posts = tails(data.user_posts, self.last)
+            return OwnModel(tfidf, vectors, data.resource, posts, data.post_tags, self.k)
         last_post = np.zeros(len(data.resources), int)
         np.maximum.at(last_post, data.resource, np.arange(len(data)))
-        newest_first = np.argsort(-last_post, kind="stable")
-        index = vectors[newest_first].T.tocsr()
-        index.data[
-            np.arange(index.nnz) - index.indptr[tw.row_of_entries(index)] >= _RESOURCES_PER_WORD
-        ] = 0
-        index.eliminate_zeros()
-        return EveryonesModel(tfidf, index, tags_per_post(data)[newest_first], self.k)
+        by_age = np.argsort(last_post, kind="stable")
+        index = tails(vectors[by_age].T.tocsr(), _RESOURCES_PER_WORD)
+        index, by_age = index[:, ::-1], by_age[::-1]  # Of equally near texts, the newer wins.
+        return EveryonesModel(tfidf, index, tags_per_post(data)[by_age], self.k)

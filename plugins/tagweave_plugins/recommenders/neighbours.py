@@ -8,10 +8,10 @@ from typing import Literal
 
 import attrs
 import numpy as np
-from attrs.validators import ge, in_
+from attrs.validators import ge, in_, optional
 
 import tagweave as tw
-from tagweave_plugins.products import row_products
+from tagweave_plugins.rows import row_products, tails
 
 Similarity = Literal["cosine", "jaccard"]
 
@@ -79,15 +79,18 @@ class ItemKnn:
     """The tags that this user gave to the `k` resources most like this one.
 
     Resources are vectors `over` their tags or their users. Jaccard similarity ignores counts.
+    `last` keeps to that many of the user's newest posts.
     """
 
     k: int = attrs.field(default=15, validator=ge(1))
     over: Literal["tags", "users"] = attrs.field(default="tags", validator=in_(("tags", "users")))
     similarity: Similarity = attrs.field(default="cosine", validator=in_(("cosine", "jaccard")))
+    last: int | None = attrs.field(default=None, validator=optional(ge(1)))
 
     def fit(self, data: tw.Folksonomy, context: tw.Context) -> NeighboursModel:
         counts = data.resource_tags if self.over == "tags" else data.user_resources.T.tocsr()
         vectors = _vectors(counts, self.similarity)
+        posts = tails(data.user_posts, self.last)
         return NeighboursModel(
-            False, data.user_posts, data.resource, vectors, data.post_tags, self.k, self.similarity
+            False, posts, data.resource, vectors, data.post_tags, self.k, self.similarity
         )

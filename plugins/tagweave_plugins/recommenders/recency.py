@@ -2,10 +2,11 @@
 
 import attrs
 import numpy as np
-from attrs.validators import ge, le
+from attrs.validators import ge, le, optional
 
 import tagweave as tw
 from tagweave_plugins.recommenders.cooccurring import Cooccurring, CooccurringModel
+from tagweave_plugins.rows import tails
 
 # The tag that goes best with the resource counts 1 + this many times.
 _BOOST = 10
@@ -38,12 +39,15 @@ class Recency:
     """The tags that this user has used often and lately: each use counts age^−`decay`.
 
     With `association`, a tag counts for more the more it goes with the resource's tags.
+    `last` keeps to that many of the user's newest posts.
     """
 
     decay: float = attrs.field(default=0.5, validator=[ge(0), le(5)])
     association: bool = False
+    last: int | None = attrs.field(default=None, validator=optional(ge(1)))
 
     def fit(self, data: tw.Folksonomy, context: tw.Context) -> RecencyModel:
         time = np.fmax(data.time, np.fmin.reduce(data.time))  # No time counts as the oldest.
         association = context.fit(Cooccurring()) if self.association else None
-        return RecencyModel(data.user_posts, data.post_tags, time, self.decay, association)
+        posts = tails(data.user_posts, self.last)
+        return RecencyModel(posts, data.post_tags, time, self.decay, association)

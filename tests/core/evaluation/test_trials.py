@@ -36,7 +36,7 @@ def test_results(synthetic):
     results = tw.evaluate(synthetic, ["popular", "item_knn(k=3)"], split="leave_post_out(seed=1)")
     frame = results.to_frame()
     assert frame.index.tolist() == ["popular", "item_knn(k=3)"]
-    assert frame["recommender"].iloc[1] == "item_knn(k=3, over=tags, similarity=cosine)"
+    assert frame["recommender"].iloc[1] == "item_knn(k=3, over=tags, similarity=cosine, last=None)"
     assert frame["f1@5"].iloc[0] == results[0]["f1@5"] > 0
     assert "<table" in results._repr_html_()
 

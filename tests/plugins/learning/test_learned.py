@@ -107,7 +107,7 @@ def test_members_are_asked_only_about_posts_that_they_were_not_fitted_on(synthet
 )
 def test_auto_suits_its_members_to_the_data(dropped, absent):
     frame = generate(400, seed=1)
-    assert absent in Auto().members(tw.read(frame))
+    assert any(member.startswith(absent) for member in Auto().members(tw.read(frame)))
     model = tw.train(frame.drop(columns=dropped))
     assert absent not in model.shared.scorer.names
     assert model.suggest(resource="item1")

@@ -158,3 +158,10 @@ def test_pitf_finds_a_planted_answer():
     for n in range(6):
         assert set(dict(model.suggest(user=n, resource=n, n=2))) == {f"of{n}", f"on{n}"}
     assert model.suggest(user="stranger") == []
+
+
+@pytest.mark.parametrize("spec", ["recency({})", "item_knn({})", "content_knn(among=own, {})"])
+def test_last_keeps_to_the_users_newest_posts(small, spec):
+    query = {"user": "ann", "resource": "r3", "title": "red"}
+    assert "b" in scores(small, spec.format("last=2"), **query)
+    assert "b" not in scores(small, spec.format("last=1"), **query)

@@ -127,7 +127,7 @@ def test_a_model_that_is_replaced_during_a_refit_is_left_alone(model_path, monke
         live.learn([post("ann", "r9", "x")])
         with pytest.raises(tw.TagweaveError, match="was replaced"):
             live.refit(NEVER)
-        assert (tw.load(model_path).spec, live.pending) == ("popular", 1)
+        assert (tw.load(model_path).spec, live.pending) == ("popular(k=None)", 1)
 
 
 def test_a_refit_keeps_a_link_and_the_permissions(model_path):

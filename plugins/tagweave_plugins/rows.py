@@ -1,9 +1,19 @@
-"""Dot products of chosen pairs of sparse rows, which scipy can only get by copying the rows."""
+"""Two operations on sparse rows that scipy lacks."""
 
 import numpy as np
 
 import tagweave as tw
 from tagweave_plugins.compiled import Rows, arrays, kernel
+
+
+def tails(matrix: tw.Matrix, most: int | None) -> tw.Matrix:
+    """Each row's last `most` entries. Where the columns are posts, those are the newest."""
+    lengths = tw.row_lengths(matrix)
+    if most is None or most >= lengths.max(initial=0):
+        return matrix
+    keep = matrix.indptr[1:].repeat(lengths) - np.arange(matrix.nnz) <= most
+    entries = matrix.data[keep], matrix.indices[keep]
+    return tw.from_rows(*entries, np.minimum(lengths, most), matrix.shape[1])
 
 
 def row_products(left: tw.Matrix, a: tw.Codes, right: tw.Matrix, b: tw.Codes) -> tw.Floats:
