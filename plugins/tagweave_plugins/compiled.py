@@ -44,7 +44,9 @@ def kernel(function: F, *, reorder: bool = True) -> F:
 
 @functools.cache
 def _announce() -> None:
-    tw.notice("Compiling the inner loops for this machine; later runs reuse them.")
+    tw.notice(
+        "Compiling the inner loops for this machine. Later runs reuse them, if a cache can be written."
+    )
 
 
 class _Announcer(event.Listener):  # type: ignore[misc]

@@ -113,6 +113,11 @@ class Folksonomy:
         return row_lengths(self.written)
 
     @cached_property
+    def assumed_time(self) -> Floats:
+        """Each post's time, or the oldest known where it has none. NaN if no post has one."""
+        return np.asarray(np.fmax(self.time, np.fmin.reduce(self.time)))
+
+    @cached_property
     def labels(self) -> NDArray[np.object_]:
         """Each tag's most used spelling. A tag that no post has is shown as its identity."""
         spelling = self.written.data - 1

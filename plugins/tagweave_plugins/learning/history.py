@@ -11,15 +11,23 @@ import numpy as np
 import tagweave as tw
 from tagweave_plugins.compiled import Rows, arrays, kernel
 
-# Each signal's name, and its number of features, in the order of the columns.
+# The features, under the names that explanations give them.
 SIGNALS = {
-    "the user's last posts": 9,
-    "the user's adoption of tags": 6,
-    "the resource's posts": 8,
-    "the tag's recent use": 5,
-    "the tag's overall use": 5,
-}
-_USER, _ADOPTION, _RESOURCE, _RECENT, _OVERALL, _END = np.cumsum([0, *SIGNALS.values()]).tolist()
+    "the user's last posts": (
+        "user_uses", "lately", "habit", "posts_ago", "seconds_ago",
+        "user_posts", "tags_per_post", "pause", "variety",
+    ),
+    "the user's adoption of tags": (
+        "offered", "adopted", "unprompted", "adoption", "copying", "copying_lately",
+    ),
+    "the resource's posts": (
+        "share", "timely_share", "closeness", "share_of_post", "in_first", "in_last",
+        "resource_posts", "nearest",
+    ),
+    "the tag's recent use": ("just_now", "these_days", "trend", "idle", "lag"),
+    "the tag's overall use": ("use", "users", "user_again", "resources", "resource_again"),
+}  # fmt: skip
+_FEATURES = np.dtype([(name, np.float32) for names in SIGNALS.values() for name in names])
 _WINDOW = 200
 
 
@@ -43,16 +51,17 @@ class History:
     def features(self, queries: tw.Queries, candidates: tw.Matrix) -> tw.Floats:
         if queries.data is not self.data:
             raise ValueError("these queries are in the codes of other data")
-        features = np.zeros((candidates.nnz, _END), np.float32)
-        features[:, _OVERALL:] = self._overall[candidates.indices]
+        features = np.zeros(candidates.nnz, _FEATURES)
         asked = queries.user, queries.resource, np.nan_to_num(queries.time)
         _fill(features, self._posts, asked, arrays(candidates))
-        return features
+        table = features.view(np.float32).reshape(-1, _FEATURES.itemsize // 4)
+        table[:, -self._overall.shape[1] :] = self._overall[candidates.indices]
+        return table
 
     @cached_property
     def _posts(self) -> _Posts:
         data = self.data
-        time = np.nan_to_num(np.fmax(data.time, np.fmin.reduce(data.time)))
+        time = np.nan_to_num(data.assumed_time)
         lists = data.post_tags, data.user_posts, data.resource_posts, data.post_tags.T.tocsr()
         counts = data.resource_tags, data.user_tags
         return _Posts(time, data.resource, *(arrays(m, np.float32) for m in (*lists, *counts)))
@@ -75,30 +84,26 @@ class History:
 
 @kernel
 def _fill(
-    features: tw.Floats,
-    posts: _Posts,
-    asked: tuple[tw.Codes, tw.Codes, tw.Floats],
-    candidates: Rows,
+    features: Any, posts: _Posts, asked: tuple[tw.Codes, tw.Codes, tw.Floats], candidates: Rows
 ) -> None:
     user, resource, time = asked
-    # A tag that is no candidate has the slot -1, and so lands in a last, spare row.
+    # A tag that is no candidate has the slot -1, and so lands in a last, spare record.
     slot = np.full(len(posts.of_tag.pointers) - 1, -1)
     for query in range(len(user)):
-        start, stop = candidates.pointers[query], candidates.pointers[query + 1]
-        tags = candidates.columns[start:stop]
-        own = np.zeros((len(tags) + 1, _OVERALL), np.float32)
+        tags = _row(candidates, query)
+        out = np.zeros(len(tags) + 1, _FEATURES)
         for place, tag in enumerate(tags):
             slot[tag] = place
+        earlier = int(np.searchsorted(posts.time, time[query], side="right"))
         if user[query] >= 0:
-            _user(own[:, _USER:], slot, posts, user[query], time[query])
-            _adoption(own[:, _ADOPTION:], slot, tags, posts, user[query])
+            _last_posts(out, slot, posts, user[query], time[query], earlier)
+            _adoption(out, slot, posts, user[query])
         if resource[query] >= 0:
-            _resource(own[:, _RESOURCE:], slot, posts, resource[query], time[query])
-        _recent(own[:, _RECENT:], tags, posts, time[query])
+            _resource(out, slot, posts, resource[query], time[query])
+        _recent_use(out, tags, posts, time[query], earlier)
         for place, tag in enumerate(tags):
             slot[tag] = -1
-            for column in range(_OVERALL):
-                features[start + place, column] = own[place, column]
+            features[candidates.pointers[query] + place] = out[place]
 
 
 @kernel
@@ -107,96 +112,98 @@ def _row(matrix: Rows, row: int) -> tw.Codes:
 
 
 @kernel
-def _user(out: tw.Floats, slot: tw.Codes, posts: _Posts, user: int, now: float) -> None:
-    own = _row(posts.of_user, user)
-    for entry in range(posts.user_tags.pointers[user], posts.user_tags.pointers[user + 1]):
-        out[slot[posts.user_tags.columns[entry]], 0] = posts.user_tags.values[entry]
-    earlier = int(np.searchsorted(own, np.searchsorted(posts.time, now, side="right")))
+def _last_posts(
+    out: Any, slot: tw.Codes, posts: _Posts, user: int, now: float, earlier: int
+) -> None:
+    """The user's posts before the query, the newer the more. Ages are kept as reciprocals."""
+    own, (pointers, columns, counts) = _row(posts.of_user, user), posts.user_tags
+    for entry in range(pointers[user], pointers[user + 1]):
+        out[slot[columns[entry]]].user_uses = counts[entry]
+    before = own[: np.searchsorted(own, earlier)]
     fast, slow, weight, size = 1.0, 1.0, 1e-9, 0.0
-    for back in range(min(earlier, _WINDOW)):
-        post = own[earlier - 1 - back]
+    for back, post in enumerate(before[::-1][:_WINDOW]):
         for tag in _row(posts.tags, post):
-            row = out[slot[tag]]
-            row[1] += fast
-            row[2] += slow
-            row[3] = max(row[3], 1 / (1 + back))
-            row[4] = max(row[4], 1 / (1 + now - posts.time[post]))
+            of = out[slot[tag]]
+            of.lately += fast
+            of.habit += slow
+            of.posts_ago = max(of.posts_ago, 1 / (1 + back))
+            of.seconds_ago = max(of.seconds_ago, 1 / (1 + now - posts.time[post]))
             size += slow
         weight, fast, slow = weight + slow, fast * 0.6, slow * 0.93
-    for row in out:
-        row[2] /= weight
-        row[5], row[6] = len(own), size / weight
-        row[7] = 1 / (1 + now - posts.time[own[earlier - 1]]) if earlier else 0
-        row[8] = len(_row(posts.user_tags, user)) / len(own)
+    for of in out:
+        of.habit /= weight
+        of.user_posts, of.tags_per_post = len(own), size / weight
+        of.pause = 1 / (1 + now - posts.time[before[-1]]) if len(before) else 0
+        of.variety = len(_row(posts.user_tags, user)) / len(own)
 
 
 @kernel
-def _adoption(out: tw.Floats, slot: tw.Codes, tags: tw.Codes, posts: _Posts, user: int) -> None:
-    """How the user's last posts stand to what others gave the same resources."""
+def _adoption(out: Any, slot: tw.Codes, posts: _Posts, user: int) -> None:
+    """How the user's last posts stand to the tags that others gave the same resources."""
     pointers, columns, counts = posts.resource_tags
-    offered_and_taken = taken = 0.0
-    copies = shared = 0.0
+    copied = given = copied_lately = given_lately = 0.0
     for post in _row(posts.of_user, user)[-_WINDOW:]:
         resource = posts.resource[post]
         others = len(_row(posts.of_resource, resource)) - 1
         if not others:
             continue
-        given = columns[pointers[resource] : pointers[resource + 1]]
         for entry in range(pointers[resource], pointers[resource + 1]):
-            out[slot[columns[entry]], 0] += counts[entry] / others
-        copies, shared = copies * 0.7, shared * 0.7
+            out[slot[columns[entry]]].offered += counts[entry] / others
+        copied_lately, given_lately = copied_lately * 0.7, given_lately * 0.7
         for tag in _row(posts.tags, post):
-            count = counts[pointers[resource] + np.searchsorted(given, tag)] - 1
-            row = out[slot[tag]]
-            row[0] -= 1 / others
-            row[1] += count / others
-            row[2] += count == 0
-            offered_and_taken += count > 0
-            taken += 1
-            copies += count > 0
-            shared += 1
-    for row in out:
-        row[3] = (row[1] + 0.1) / (row[0] + 0.3)
-        row[4], row[5] = (offered_and_taken + 0.5) / (taken + 1), (copies + 0.25) / (shared + 0.5)
+            place = np.searchsorted(_row(posts.resource_tags, resource), tag)
+            by_others, of = counts[pointers[resource] + place] - 1, out[slot[tag]]
+            of.offered -= 1 / others
+            of.adopted += by_others / others
+            of.unprompted += by_others == 0
+            copied, given = copied + (by_others > 0), given + 1
+            copied_lately, given_lately = copied_lately + (by_others > 0), given_lately + 1
+    for of in out:
+        of.adoption = (of.adopted + 0.1) / (of.offered + 0.3)
+        of.copying = (copied + 0.5) / (given + 1)
+        of.copying_lately = (copied_lately + 0.25) / (given_lately + 0.5)
 
 
 @kernel
-def _resource(out: tw.Floats, slot: tw.Codes, posts: _Posts, resource: int, now: float) -> None:
+def _resource(out: Any, slot: tw.Codes, posts: _Posts, resource: int, now: float) -> None:
+    """The resource's posts, plainly and by how close in time they are to the query."""
     own = _row(posts.of_resource, resource)
     last, nearest, weight = own[0], 0.0, 0.0
     for post in own[-_WINDOW:]:
         closeness = (1 + abs(now - posts.time[post])) ** -0.3
         tags = _row(posts.tags, post)
         for tag in tags:
-            row = out[slot[tag]]
-            row[0] += 1 / min(len(own), _WINDOW)
-            row[1] += closeness
-            row[2] = max(row[2], closeness)
-            row[3] += 1 / len(tags) / min(len(own), _WINDOW)
+            of = out[slot[tag]]
+            of.share += 1 / min(len(own), _WINDOW)
+            of.timely_share += closeness
+            of.closeness = max(of.closeness, closeness)
+            of.share_of_post += 1 / len(tags) / min(len(own), _WINDOW)
         last = post if posts.time[post] <= now else last
         nearest, weight = max(nearest, closeness), weight + closeness
     for tag in _row(posts.tags, own[0]):
-        out[slot[tag], 4] = 1
+        out[slot[tag]].in_first = 1
     for tag in _row(posts.tags, last):
-        out[slot[tag], 5] = 1
-    for row in out:
-        row[1] /= weight
-        row[6], row[7] = len(own), nearest
+        out[slot[tag]].in_last = 1
+    for of in out:
+        of.timely_share /= weight
+        of.resource_posts, of.nearest = len(own), nearest
 
 
 @kernel
-def _recent(out: tw.Floats, tags: tw.Codes, posts: _Posts, now: float) -> None:
-    """The tag's share of the posts around the query's time, against its share of all."""
+def _recent_use(out: Any, tags: tw.Codes, posts: _Posts, now: float, earlier: int) -> None:
+    """The tag's share of everyone's posts around the query's time, against its share of all."""
     total = len(posts.time)
-    here = int(np.searchsorted(posts.time, now, side="right"))
     for place, tag in enumerate(tags):
-        uses, row = _row(posts.of_tag, tag), out[place]
-        for column, reach in enumerate((total // 200 + 1, total // 15 + 1)):
-            start, stop = max(here - reach, 0), min(here + reach, total)
-            row[column] = (np.searchsorted(uses, stop) - np.searchsorted(uses, start)) / (
-                stop - start
-            )
-        row[2] = row[1] * total / len(uses)
-        before = np.searchsorted(uses, here)
-        row[3] = (here - uses[before - 1]) / total if before else 2
-        row[4] = (now - posts.time[-1]) / (posts.time[-1] - posts.time[0] + 1)
+        uses, of = _row(posts.of_tag, tag), out[place]
+        of.just_now = _share_around(uses, earlier, total // 200 + 1, total)
+        of.these_days = _share_around(uses, earlier, total // 15 + 1, total)
+        of.trend = of.these_days * total / len(uses)
+        before = np.searchsorted(uses, earlier)
+        of.idle = (earlier - uses[before - 1]) / total if before else 2
+        of.lag = (now - posts.time[-1]) / (posts.time[-1] - posts.time[0] + 1)
+
+
+@kernel
+def _share_around(uses: tw.Codes, post: int, reach: int, total: int) -> float:
+    start, stop = max(post - reach, 0), min(post + reach, total)
+    return float(np.searchsorted(uses, stop) - np.searchsorted(uses, start)) / (stop - start)

@@ -72,7 +72,8 @@ class LearnedModel:
     def explain(self, queries: tw.Queries) -> dict[str, tw.Scores]:
         """Each probability, shared among the signals that raised it by how far they did."""
         table = self.panel.table(queries)
-        widths = dict.fromkeys(self.names, FEATURES_PER_MEMBER) | SIGNALS | {_AGREEMENT: 3}
+        widths = dict.fromkeys(self.names, FEATURES_PER_MEMBER)
+        widths |= {signal: len(features) for signal, features in SIGNALS.items()} | {_AGREEMENT: 3}
         starts = np.cumsum([0, *widths.values()])[:-1]
         moved = self.forest.contributions(table.features)
         raised = np.add.reduceat(moved, starts, axis=1).clip(min=0)

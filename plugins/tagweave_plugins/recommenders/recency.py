@@ -47,7 +47,6 @@ class Recency:
     last: int | None = attrs.field(default=None, validator=optional(ge(1)))
 
     def fit(self, data: tw.Folksonomy, context: tw.Context) -> RecencyModel:
-        time = np.fmax(data.time, np.fmin.reduce(data.time))  # No time counts as the oldest.
         association = context.fit(Cooccurring()) if self.association else None
         posts = tails(data.user_posts, self.last)
-        return RecencyModel(posts, data.post_tags, time, self.decay, association)
+        return RecencyModel(posts, data.post_tags, data.assumed_time, self.decay, association)
