@@ -34,6 +34,8 @@ class Context:
 
     def fit(self, component: _Fits[M]) -> M:
         """The model of `component` on this context's data. Equal components share one."""
+        if not hasattr(component, "fit"):
+            raise PluginError(f"context.fit takes a component, not {component!r}; see tw.resolve")
         model: M
         for known, model in self.fitted:
             if known == component:

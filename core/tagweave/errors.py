@@ -24,11 +24,16 @@ class PluginError(TagweaveError):
     """A plugin that does not load, shares its name, or breaks the contract."""
 
 
+def nearest(name: str, choices: Iterable[str], likeness: float = 0.75) -> str | None:
+    """The choice that `name` may be a misspelling of."""
+    return next(iter(difflib.get_close_matches(name.lower(), list(choices), 1, likeness)), None)
+
+
 def unknown(what: str, name: str, choices: Iterable[str]) -> str:
     """Say that there is no `what` called `name`, and offer the nearest choice, or all."""
     choices = sorted(choices)
-    if nearest := difflib.get_close_matches(name.lower(), choices, n=1):
-        return f"unknown {what} {name!r}; did you mean {nearest[0]!r}?"
+    if meant := nearest(name, choices, 0.6):
+        return f"unknown {what} {name!r}; did you mean {meant!r}?"
     if choices:
         return f"unknown {what} {name!r}; choose from {', '.join(choices)}"
     return f"unknown {what} {name!r}; there are none"

@@ -13,6 +13,7 @@ from tagweave.context import Context, score
 from tagweave.contracts import Recommender, Scorer
 from tagweave.data.folksonomy import Folksonomy
 from tagweave.data.queries import Queries
+from tagweave.errors import PluginError
 from tagweave.matrices import Mask, Scores
 from tagweave.ranking import Filters, Suggestion, top
 
@@ -26,14 +27,21 @@ class Fitted:
 
     @classmethod
     def of(cls, recommender: Recommender, context: Context) -> Fitted:
-        return cls(context, context.fit(recommender) if len(context.data) else None)
+        if len(context.data) == 0:
+            return cls(context, None)
+        if not hasattr(scorer := context.fit(recommender), "score"):
+            names = type(recommender).__name__, type(scorer).__name__
+            raise PluginError("{}.fit returned a {}, which has no score()".format(*names))
+        return cls(context, scorer)
 
     @property
     def data(self) -> Folksonomy:
         return self.context.data
 
     def score(self, queries: Queries) -> Scores:
-        return score(self.scorer, queries) if self.scorer else sparse.csr_array(queries.shape)
+        if self.scorer is None:
+            return sparse.csr_array(queries.shape)
+        return score(self.scorer, queries)
 
     def rank(
         self, queries: Queries, scores: Scores, filters: Filters, visible: Mask | None = None

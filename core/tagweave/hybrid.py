@@ -13,8 +13,8 @@ from tagweave.contracts import Recommender, Scorer
 from tagweave.data.folksonomy import Folksonomy
 from tagweave.data.queries import Queries
 from tagweave.evaluation.results import Result
-from tagweave.evaluation.splitters import Fold
-from tagweave.evaluation.trials import default_splitter, trials
+from tagweave.evaluation.splitters import Fold, default_splitter
+from tagweave.evaluation.trials import trials
 from tagweave.matrices import Scores, reciprocal, row_maxima, row_sums, scale_rows, total
 from tagweave.model import Model
 from tagweave.specs import members, spec_of

@@ -21,7 +21,7 @@ from tagweave.data.folksonomy import Folksonomy
 from tagweave.data.queries import Queries, Rows, batches
 from tagweave.data.reading import Readable, read, read_queries
 from tagweave.defaults import PERSONAL, RECOMMENDER
-from tagweave.errors import DataError, SpecError, unknown
+from tagweave.errors import DataError, SpecError, nearest, unknown
 from tagweave.executors import HERE, Executor
 from tagweave.fitted import Fitted
 from tagweave.matrices import Scores, values_at
@@ -102,7 +102,9 @@ class Model:
         self, queries: Rows, n: int = 5, *, executor: Executor = HERE, **filters: Any
     ) -> Iterator[list[Suggestion]]:
         """Each query's suggestions in turn, lazily and in bounded memory."""
-        answer = partial(self._answer_batch, Filters(n=n, **filters))
+        answer = partial(self._answer_batch, Filters.of(n=n, **filters))
+        if isinstance(queries, pd.DataFrame):
+            queries = read_queries(queries)
         total = len(queries) if isinstance(queries, Sized) else None
         with progress("Suggesting", total) as advance:
             for answers in executor.map(answer, self._batches(queries), threaded=True):
@@ -130,15 +132,17 @@ class Model:
         return explanations
 
     def batches(self, queries: Rows) -> Iterator[Queries]:
-        """Queries in the shared model's codes, few enough at a time for dense scores."""
+        """Native rows in the shared model's codes, few enough at a time for dense scores."""
         return map(self._encode, self._batches(queries))
 
     def _batches(self, queries: Rows) -> Iterator[Columns]:
-        if isinstance(queries, pd.DataFrame) and not set(queries.columns) <= self._fields:
-            queries = read_queries(queries)  # It may have the user under a name such as `userId`.
         return batches(queries, 256 if len(self.shared.data.tags) < 32_000 else 64)
 
     def _answer_batch(self, filters: Filters, columns: Columns) -> list[list[Suggestion]]:
+        # Rows may bring keys of their own, such as an id, but a misspelt field is a mistake.
+        for name in columns.keys() - self._fields:
+            if nearest(str(name), self._fields):
+                raise DataError(unknown("field", name, self._fields))
         queries = self._encode(columns)
         return self.answer(queries, self.shared.score(queries), filters)
 
@@ -228,6 +232,8 @@ def train(
     if seed < 0:
         raise SpecError(f"seed must be 0 or more, not {seed}")
     posts = read(data)
+    if personal != PERSONAL:  # A mistake in it would otherwise wait for some user's first query.
+        Fitted.of(own, Context(posts.subset(np.arange(len(posts))[:20]).compact()))
     return Model.of(posts, shared, own, Context(posts.public(), seed))
 
 

@@ -1,5 +1,6 @@
 """From scores to the best few: filter first, then cut to n."""
 
+import numbers
 from collections.abc import Iterable
 from typing import Any, NamedTuple
 
@@ -7,7 +8,7 @@ import attrs
 import numpy as np
 
 from tagweave.data.cells import tag_key, tags
-from tagweave.errors import SpecError
+from tagweave.errors import SpecError, unknown
 from tagweave.matrices import (
     Codes,
     Floats,
@@ -28,8 +29,8 @@ class Suggestion(NamedTuple):
 
 
 def _keys(names: Iterable[str] | None) -> frozenset[str] | None:
-    if isinstance(names, str):
-        raise SpecError(f"allow and deny take a list of tags, not the text {names!r}")
+    if isinstance(names, str) or not isinstance(names, Iterable | None):
+        raise SpecError(f"allow and deny take a list of tags, not {names!r}")
     return None if names is None else frozenset(tag_key(n) for name in names for n in tags([name]))
 
 
@@ -42,10 +43,16 @@ class Filters:
     allow: frozenset[str] | None = attrs.field(default=None, converter=_keys)
     deny: frozenset[str] | None = attrs.field(default=None, converter=_keys)
 
+    @classmethod
+    def of(cls, **given: Any) -> "Filters":
+        for name in given.keys() - attrs.fields_dict(cls):
+            raise SpecError(unknown("filter", name, attrs.fields_dict(cls)))
+        return cls(**given)
+
     def __attrs_post_init__(self) -> None:
         if not isinstance(self.n, int | np.integer) or self.n < 1:
             raise SpecError(f"n must be a whole number, 1 or more, not {self.n!r}")
-        if not self.min_score >= 0:
+        if not (isinstance(self.min_score, numbers.Real) and self.min_score >= 0):
             raise SpecError(f"min_score must be 0 or more, not {self.min_score!r}")
 
 

@@ -109,6 +109,8 @@ def check_output(path: Path, *inputs: Path) -> None:
     """Refuse, before long work, an output that cannot be written or that is one of the inputs."""
     if not path.resolve().parent.is_dir():
         raise TagweaveError(f"cannot write {path}: there is no folder {path.parent}")
+    if path.exists() and not path.is_file():
+        raise TagweaveError(f"cannot write {path}: it is not a regular file")
     if path.exists() and any(other.exists() and path.samefile(other) for other in inputs):
         raise TagweaveError(f"cannot write {path}: it is also the input")
 
@@ -120,8 +122,7 @@ def atomic_write(path: str | os.PathLike[str], *, private: bool = False) -> Iter
     A file that is replaced keeps its permissions. A new `private` one is its owner's alone.
     """
     target = Path(path).resolve()
-    if target.exists() and not target.is_file():
-        raise TagweaveError(f"cannot write {path}: it is not a regular file")
+    check_output(Path(path))
     mode = target.stat().st_mode & 0o777 if target.exists() else 0o600 if private else 0o666
     draft = target.with_name(f".{secrets.token_hex(8)}.part")
     try:

@@ -28,6 +28,8 @@ def resolve(kind: str, spec: Any) -> Any:
         return _Parser(spec.strip()).parse(kind)
     if isinstance(spec, type) or not hasattr(spec, METHODS[kind]):
         raise SpecError(f"expected a {kind}, as a spec or as an instance, not {spec!r}")
+    if not attrs.has(type(spec)):
+        raise SpecError(f"a {kind} is an attrs class; put @attrs.frozen on {type(spec).__name__}")
     return spec
 
 

@@ -44,9 +44,7 @@ def kernel(function: F, *, reorder: bool = True) -> F:
 
 @functools.cache
 def _announce() -> None:
-    tw.notice(
-        "Compiling the inner loops for this machine. Later runs reuse them, if a cache can be written."
-    )
+    tw.notice("Compiling the inner loops for this machine. They are cached where possible.")
 
 
 class _Announcer(event.Listener):  # type: ignore[misc]

@@ -122,3 +122,14 @@ def test_a_registered_class_loads_here_and_says_why_not_elsewhere(small, tmp_pat
 def test_scores_that_break_the_contract_are_refused(small, value):
     with pytest.raises(tw.PluginError, match="LastTagModel gave scores that are negative"):
         tw.train(small, notebook_class(value)()).suggest()
+
+
+def test_a_first_plugins_likely_mistakes_are_named(small):
+    class Forgetful:
+        def fit(self, data, context):
+            context.fit(tw.resolve("recommender", "popular"))
+
+    with pytest.raises(tw.SpecError, match=r"put @attrs.frozen on Forgetful"):
+        tw.train(small, Forgetful())
+    with pytest.raises(tw.PluginError, match=r"Forgetful.fit returned a NoneType"):
+        tw.train(small, attrs.frozen(Forgetful)())

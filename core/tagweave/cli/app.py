@@ -36,6 +36,11 @@ class _Commands(TyperGroup):
         except TagweaveError as error:
             say(f"error: {error}")
             raise typer.Exit(2) from None
+        except OSError as error:
+            if isinstance(error, BrokenPipeError):
+                raise
+            say(f"error: {error}")
+            raise typer.Exit(2) from None
         except KeyboardInterrupt:
             say("interrupted")
             raise typer.Exit(130) from None

@@ -85,10 +85,13 @@ def reporting() -> Iterator[None]:
     """Show notices, and on a terminal show progress too."""
     logger, handler = logging.getLogger("tagweave"), _Notices()
     logger.addHandler(handler)
-    token = runtime.reporter.set(_Bars() if sys.stderr.isatty() else None)
+    bars = _Bars() if sys.stderr.isatty() else None
+    token = runtime.reporter.set(bars)
     try:
         yield
     finally:
+        if bars:
+            bars.display.stop()
         runtime.reporter.reset(token)
         logger.removeHandler(handler)
 

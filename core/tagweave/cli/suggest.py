@@ -19,6 +19,7 @@ from tagweave.cli import (
     reads_data,
     say,
 )
+from tagweave.runtime import reporter
 
 
 def _query(*names: str, help: str) -> Any:
@@ -91,6 +92,8 @@ def _shares(parts: dict[str, float], score: float) -> str:
 
 
 def _write_many(model: "tw.Model", rows: Any, options: dict[str, Any], output: Path | None) -> None:
+    if output is None and sys.stdout.isatty():
+        reporter.set(None)  # A progress bar would run into the lines.
     answers = zip(rows["user"], rows["resource"], model.stream(rows, **options), strict=True)
     with tw.atomic_write(output) if output else nullcontext(sys.stdout.buffer) as file:
         for user, resource, suggestions in answers:

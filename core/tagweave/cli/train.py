@@ -26,8 +26,8 @@ def train(
     seed: Seed = 0,
 ) -> None:
     """Fit a recommender and save it as a model file."""
-    shared, own = tw.resolve("recommender", recommender), tw.resolve("recommender", personal)
+    shared, _ = tw.resolve("recommender", recommender), tw.resolve("recommender", personal)
     tw.check_output(output, data)
     posts = tw.read(data, **reading)
-    tw.train(posts, shared, personal=own, seed=seed).save(output)
+    tw.train(posts, shared, personal=personal, seed=seed).save(output)
     say(f"Saved {output}: {tw.spec_of(shared, defaults=False)} on {len(posts):,} posts")

@@ -140,7 +140,7 @@ def _tables(rows: Rows, size: int | None) -> Iterator[tuple[Columns, int]]:
             part = rows.iloc[start : start + step]
             yield columns_of(part), len(part)
         return
-    remaining = iter(rows)
+    remaining = iter(rows if isinstance(rows, Iterable) else [rows])
     while records := list(islice(remaining, size)):
         if not all(isinstance(record, Mapping) for record in records):
             raise DataError("expected a DataFrame, or a list of dicts with the native fields")

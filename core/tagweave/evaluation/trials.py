@@ -18,7 +18,7 @@ from tagweave.data.queries import Queries
 from tagweave.data.reading import Readable, read
 from tagweave.errors import DataError, SpecError
 from tagweave.evaluation.results import DEPTH, Result, Results
-from tagweave.evaluation.splitters import Fold
+from tagweave.evaluation.splitters import Fold, default_splitter
 from tagweave.executors import HERE, Executor
 from tagweave.matrices import Scores
 from tagweave.model import Model, train
@@ -74,13 +74,6 @@ def prepare(
     if not folds:
         raise DataError(f"there are too few posts to split with {spec_of(splitter)}")
     return spec_of(splitter), folds, posts
-
-
-def default_splitter(data: Folksonomy) -> Splitter:
-    splitter: Splitter = resolve(
-        "splitter", defaults.SPLIT if data.has_times else defaults.SPLIT_WITHOUT_TIMES
-    )
-    return splitter
 
 
 def _given(posts: Folksonomy, test: Folksonomy) -> Fold:

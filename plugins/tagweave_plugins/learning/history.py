@@ -58,6 +58,11 @@ class History:
         table[:, -self._overall.shape[1] :] = self._overall[candidates.indices]
         return table
 
+    def has_input(self, queries: tw.Queries) -> tw.Mask:
+        """Queries × signals: whether the query gives the signal anything to go on."""
+        user, always = queries.user >= 0, np.ones(len(queries), bool)
+        return np.column_stack([user, user, queries.resource >= 0, always, always])
+
     @cached_property
     def _posts(self) -> _Posts:
         data = self.data

@@ -77,6 +77,10 @@ class LearnedModel:
         starts = np.cumsum([0, *widths.values()])[:-1]
         moved = self.forest.contributions(table.features)
         raised = np.add.reduceat(moved, starts, axis=1).clip(min=0)
+        # A signal that said nothing of a tag may still have moved it, but is not behind it.
+        members, rows = len(self.names), tw.row_of_entries(table.candidates)
+        raised[:, :members] *= table.features[:, starts[:members]] > 0
+        raised[:, members:-1] *= self.panel.history.has_input(queries)[rows]
         raised[:, -1] += raised.sum(axis=1) == 0
         parts = raised * (self._probabilities(table).data / raised.sum(axis=1))[:, None]
         return {

@@ -33,9 +33,15 @@ def test_posts_without_times():
     with pytest.raises(tw.DataError, match="no times"):
         split("temporal", data)
     assert tw.evaluate(data, "popular").split == "leave_post_out(seed=0)"
+    mostly_undated = tw.read([post("u", n, "a", n if n < 3 else None) for n in range(100)])
+    results = tw.evaluate(mostly_undated, "popular")
+    assert (results.split[:8], len(results[0].answers)) == ("shuffled", 10)
 
 
-@given(posts(), st.sampled_from(["leave_post_out", "leave_last_out", "temporal(share=0.4)"]))
+@given(
+    posts(),
+    st.sampled_from(["leave_post_out", "leave_last_out", "temporal(share=0.4)", "shuffled"]),
+)
 def test_a_split_partitions_the_posts(rows, spec):
     data = tw.read(rows)
     train, test = split(spec, data)

@@ -63,6 +63,8 @@ def test_explain_names_the_signals(model):
     (best,) = model.explain(user="user1", title="Jazz guitar chords", n=1)
     assert sum(best.parts.values()) == pytest.approx(best.score)
     assert any(name.startswith(("tag_match", "linear", "content_knn")) for name in best.parts)
+    for _, _, parts in model.explain(title="jazz"):
+        assert not any("user" in name or name in ("recency", "cooccurring") for name in parts)
 
 
 def test_it_is_saved_whole(model, rows, tmp_path, caplog):
