@@ -47,6 +47,10 @@ class Queries:
         columns = {name: [values[row] for row in rows] for name, values in self._columns.items()}
         return Queries(columns, data)
 
+    def without_chosen(self) -> Queries:
+        """The same queries as they stood before any tag was chosen."""
+        return Queries(self._columns | {"tags": [[]] * len(self)}, self.data)
+
     @property
     def shape(self) -> tuple[int, int]:
         """The shape of these queries' scores: queries × tags."""

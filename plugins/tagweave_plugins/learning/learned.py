@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import attrs
 import numpy as np
@@ -12,6 +12,7 @@ from attrs.validators import ge, le
 import tagweave as tw
 from tagweave_plugins.learning import rehearsal
 from tagweave_plugins.learning.candidates import FEATURES_PER_MEMBER, nominate, opinions, stacked
+from tagweave_plugins.learning.company import company
 from tagweave_plugins.learning.forest import Forest
 from tagweave_plugins.learning.history import SIGNALS, History
 
@@ -19,15 +20,21 @@ FEWEST_POSTS = 200
 # With more posts than this, the members of only one fold are held in memory at a time.
 LARGE = 300_000
 _BATCH = 256
+_GUIDE_TREES, _FEWEST_GUIDED_HITS = 60, 200
 _AGREEMENT = "the members' agreement"
 
 
 class _Table(NamedTuple):
-    """Candidates (queries × tags), and for each its features and its rank in its query."""
+    """Candidates (queries × tags), and for each its features and its rank in its query.
+
+    The `guided` ones are of queries with chosen tags, and `company` has a row for each of those.
+    """
 
     candidates: tw.Matrix
     features: tw.Floats
     ranks: tw.Codes
+    guided: tw.Mask
+    company: tw.Floats
 
 
 @attrs.frozen(eq=False)
@@ -48,7 +55,9 @@ class Panel:
             self.history.features(queries, candidates),
             np.transpose(agreement),
         ]
-        return _Table(candidates, np.hstack(columns, dtype=np.float32), ranks)
+        guided = agreement[-1] > 0
+        beside = company(queries, candidates)[guided] if guided.any() else np.zeros((0, 6), "f4")
+        return _Table(candidates, np.hstack(columns, dtype=np.float32), ranks, guided, beside)
 
 
 def _prior(ranks: tw.Codes) -> tw.Floats:
@@ -58,15 +67,30 @@ def _prior(ranks: tw.Codes) -> tw.Floats:
 
 @attrs.frozen(eq=False)
 class LearnedModel:
+    """The `guide` is a small second forest, which corrects the odds where tags are chosen."""
+
     names: tuple[str, ...]
     panel: Panel
     forest: Forest
+    guide: Forest | None
 
     def score(self, queries: tw.Queries) -> tw.Scores:
-        return self._probabilities(self.panel.table(queries))
+        return self._probabilities(queries, self.panel.table(queries))
 
-    def _probabilities(self, table: _Table) -> tw.Matrix:
-        odds = _prior(table.ranks) + self.forest.predict(table.features)
+    def _odds(self, table: _Table) -> tw.Floats:
+        return _prior(table.ranks) + self.forest.predict(table.features)
+
+    def _probabilities(self, queries: tw.Queries, table: _Table) -> tw.Matrix:
+        odds = self._odds(table)
+        if table.guided.any():
+            # The trees saw few queries with chosen tags, so their view without those counts too.
+            plain = self.panel.table(queries.without_chosen())
+            places = tw.with_values(plain.candidates, np.arange(plain.candidates.nnz) + 1)
+            pairs = tw.row_of_entries(table.candidates), table.candidates.indices
+            place = tw.values_at(places, *pairs).astype(int)
+            both = table.guided & (place > 0)
+            odds[both] = (odds[both] + self._odds(plain)[place[both] - 1]) / 2
+            odds[table.guided] += self.guide.predict(table.company) if self.guide else 0
         return tw.with_values(table.candidates, 1 / (1 + np.exp(-odds)))
 
     def explain(self, queries: tw.Queries) -> dict[str, tw.Scores]:
@@ -82,7 +106,7 @@ class LearnedModel:
         raised[:, :members] *= table.features[:, starts[:members]] > 0
         raised[:, members:-1] *= self.panel.history.has_input(queries)[rows]
         raised[:, -1] += raised.sum(axis=1) == 0
-        parts = raised * (self._probabilities(table).data / raised.sum(axis=1))[:, None]
+        parts = raised * (self._probabilities(queries, table).data / raised.sum(axis=1))[:, None]
         return {
             n: tw.with_values(table.candidates, p) for n, p in zip(widths, parts.T, strict=True)
         }
@@ -115,7 +139,7 @@ class Learned:
             for examples in each(lambda fold: list(self._examples(context, *fold)), folds):
                 tables += examples
                 advance(1)
-        features, ranks, labels = (np.concatenate(part) for part in zip(*tables, strict=True))
+        features, ranks, guided, beside, labels = map(np.concatenate, zip(*tables, strict=True))
         if labels.all() or not labels.any():
             return context.fit(tw.Hybrid(self.members))
 
@@ -125,14 +149,18 @@ class Learned:
         offsets = _prior(ranks) - np.log(kept_share)
         seed = int(random.integers(2**31))
         forest = Forest.grow(features[keep], labels[keep], offsets[keep], self.trees, seed)
-        return LearnedModel(tw.labels(self.members), panel, forest)
+        guide = None
+        if labels[guided].sum() >= _FEWEST_GUIDED_HITS:
+            odds = _prior(ranks[guided]) + forest.predict(features[guided])
+            guide = Forest.grow(beside, labels[guided], odds, _GUIDE_TREES, seed)
+        return LearnedModel(tw.labels(self.members), panel, forest, guide)
 
     def _panel(self, context: tw.Context) -> Panel:
         return Panel(tuple(map(context.fit, self.members)), History(context.data))
 
     def _examples(
         self, context: tw.Context, fold: tw.Fold, random: np.random.Generator
-    ) -> Iterator[tuple[tw.Floats, tw.Codes, tw.Mask]]:
+    ) -> Iterator[tuple[Any, ...]]:
         panel = self._panel(context.on(fold.train))
         questions = rehearsal.questions(fold.test, random)
         for start in range(0, len(questions), _BATCH):
@@ -140,4 +168,4 @@ class Learned:
             truth = tw.Queries.of([{"tags": tags} for tags in rows["truth"]], fold.train).chosen
             table = panel.table(tw.Queries.of(rows.drop(columns="truth"), fold.train))
             pairs = tw.row_of_entries(table.candidates), table.candidates.indices
-            yield table.features, table.ranks, tw.values_at(truth, *pairs) > 0
+            yield *table[1:], tw.values_at(truth, *pairs) > 0

@@ -1,0 +1,26 @@
+"""What the tags already chosen say about a candidate, in the user's and the resource's posts."""
+
+import numpy as np
+
+import tagweave as tw
+from tagweave_plugins.rows import tails
+
+_POSTS = 500
+
+
+def company(queries: tw.Queries, candidates: tw.Matrix) -> tw.Floats:
+    """Candidates × 6. For each of the two: the candidate's share of the posts that have the chosen
+    tags, how far that is above its share of all, and how many such posts there are.
+    """
+    data, rows, columns = queries.data, tw.row_of_entries(candidates), []
+    for asking, posts in (queries.users, data.user_posts), (queries.resources, data.resource_posts):
+        own = tails(asking @ posts, _POSTS)
+        query = tw.row_of_entries(own)
+        overlap = tw.row_sums(data.post_tags[own.indices].multiply(queries.chosen[query]).tocsr())
+        with_chosen, overall = (
+            tw.values_at(tw.shares(weights) @ data.post_tags, rows, candidates.indices)
+            for weights in (tw.with_values(own, overlap**2), own)
+        )
+        support = np.bincount(query, overlap, len(queries))[rows]
+        columns += [with_chosen, with_chosen - overall, support]
+    return np.column_stack(columns).astype(np.float32)
