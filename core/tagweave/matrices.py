@@ -1,6 +1,5 @@
 """The few operations on rows that scoring needs, for sparse and dense matrices alike."""
 
-import copy
 import functools
 from collections.abc import Iterable
 from typing import Any, TypeAlias
@@ -25,12 +24,34 @@ def from_rows(values: ArrayLike, columns: ArrayLike, lengths: ArrayLike, width: 
     return _matrix(values, np.asarray(columns, np.int32), pointers, width)
 
 
-_empty = functools.lru_cache(64)(sparse.csr_array)
+class _Picking(sparse.csr_array):  # type: ignore[misc]
+    """A CSR array whose product copies rows, in their order, if it has at most one entry a row.
+
+    scipy's product is many times slower at that, and has a cost for every column besides.
+    """
+
+    def __matmul__(self, other: Any) -> Any:
+        fits = isinstance(other, sparse.csr_array) and self.shape[1:] == other.shape[:-1] != ()
+        if not fits or (lengths := row_lengths(self)).max(initial=0) > 1:
+            return super().__matmul__(other)
+        if len(self.indices) > 1:
+            picked = other[self.indices]
+            values, columns, sizes = picked.data, picked.indices, row_lengths(picked)
+        else:
+            start, stop = other.indptr[self.indices[0] :][:2] if len(self.indices) else (0, 0)
+            values, columns = other.data[start:stop], other.indices[start:stop].copy()
+            sizes = np.full(len(self.indices), stop - start)
+        lengths[lengths > 0] = sizes
+        return from_rows(values * self.data.repeat(sizes), columns, lengths, other.shape[1])
+
+
+_empty = functools.lru_cache(64)(_Picking)
 
 
 def _matrix(values: ArrayLike, columns: Codes, pointers: Codes, width: int) -> Matrix:
     # The checks in scipy's constructor would take most of a single query's time.
-    matrix = copy.copy(_empty((len(pointers) - 1, width)))
+    matrix: Matrix = _Picking.__new__(_Picking)
+    matrix.__dict__.update(vars(_empty((len(pointers) - 1, width))))
     matrix.data, matrix.indices, matrix.indptr = np.ascontiguousarray(values), columns, pointers
     if not matrix.data.shape == columns.shape == (pointers[-1],):
         raise ValueError(f"{pointers[-1]} entries need as many values and columns")

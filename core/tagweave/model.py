@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import os
 from collections.abc import Iterator, Sized
 from functools import partial
@@ -136,7 +137,10 @@ class Model:
         return map(self._encode, self._batches(queries))
 
     def _batches(self, queries: Rows) -> Iterator[Columns]:
-        return batches(queries, 256 if len(self.shared.data.tags) < 32_000 else 64)
+        size = 256 if len(self.shared.data.tags) < 32_000 else 64
+        if isinstance(queries, Sized) and len(queries) > size:  # Equal shares for the threads.
+            size = math.ceil(len(queries) / math.ceil(len(queries) / size))
+        return batches(queries, size)
 
     def _answer_batch(self, filters: Filters, columns: Columns) -> list[list[Suggestion]]:
         # Rows may bring keys of their own, such as an id, but a misspelt field is a mistake.

@@ -19,6 +19,7 @@ import time
 from contextlib import closing, contextmanager
 from http.client import HTTPConnection
 from pathlib import Path
+from urllib.parse import urlencode
 
 import tagweave as tw
 from tagweave import defaults
@@ -84,13 +85,13 @@ def load(port, folder, clients, meanwhile):
     return [round(float(figures[0])), *(f"{float(ms):.1f}" for ms in figures[1:]), int(failed)]
 
 
-def measure(port, folder, posts, seconds):
+def measure(port, folder, posts, leaver, seconds):
     def wait():
         time.sleep(seconds)
 
     def refit():
-        call(port, "POST", "/v1/posts", {"user": "leaver", "resource": "r", "tags": ["t"]})
-        call(port, "DELETE", "/v1/posts?user=leaver")
+        if not call(port, "DELETE", f"/v1/posts?{urlencode({'user': leaver})}")["forgotten"]:
+            sys.exit("nothing was deleted, so nothing would be refitted")
         deadline = time.monotonic() + LONGEST_SECONDS
         while not (last := call(port, "GET", "/healthz")["last_refit"]):
             if time.monotonic() > deadline:
@@ -129,9 +130,10 @@ def main():
         folder = Path(name)
         (folder / "script.lua").write_text(SCRIPT)
         (folder / "queries.jsonl").write_text("\n".join(queries))
-        tw.train(data / "train.jsonl.gz", options.recommender).save(folder / "model.tw")
+        model = tw.train(data / "train.jsonl.gz", options.recommender)
+        model.save(folder / "model.tw")
         with serving(folder / "model.tw") as port:
-            rows = list(measure(port, folder, posts, options.seconds))
+            rows = list(measure(port, folder, posts, model.posts.users.names[-1], options.seconds))
     print_table(["load", "requests/s", "median ms", "99% ms", "longest ms", "failed"], rows)
 
 

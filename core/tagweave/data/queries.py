@@ -47,9 +47,10 @@ class Queries:
         columns = {name: [values[row] for row in rows] for name, values in self._columns.items()}
         return Queries(columns, data)
 
-    def without_chosen(self) -> Queries:
-        """The same queries as they stood before any tag was chosen."""
-        return Queries(self._columns | {"tags": [[]] * len(self)}, self.data)
+    def twice(self) -> Queries:
+        """These queries, and then each again as it stood before any tag was chosen."""
+        columns = {name: values * 2 for name, values in self._columns.items()}
+        return Queries(columns | {"tags": self._columns["tags"] + [[]] * len(self)}, self.data)
 
     @property
     def shape(self) -> tuple[int, int]:

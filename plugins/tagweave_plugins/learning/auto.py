@@ -11,7 +11,7 @@ _FIXED = {"recency": 1, "popular(k=50)": 0.5, "resource_tags": 2, "cooccurring":
 _FIXED_FOR_TEXT = {"content_knn": 2, "tag_match": 2}
 # Character n-grams cost ten times what words do, and add less the more posts there are.
 _MOST_POSTS_FOR_NGRAMS = 20_000
-# No query looks at more of its user's posts, so that the heaviest user is answered quickly too.
+# No query looks at more posts of its user or resource, so the heaviest are answered quickly too.
 _LAST_POSTS = 5_000
 
 
@@ -42,7 +42,8 @@ class Auto:
         urls = any(data.content.texts(["url"]))
         ngrams = (titles or urls) and len(data) <= _MOST_POSTS_FOR_NGRAMS
         semantic = self.semantic and (titles or descriptions)
-        last = _LAST_POSTS if tw.row_lengths(data.user_posts).max() > _LAST_POSTS else None
+        heaviest = max(np.bincount(data.user).max(), np.bincount(data.resource).max())
+        last = _LAST_POSTS if heaviest > _LAST_POSTS else None
         suited = {
             "popular(k=50)": True,
             "cooccurring": True,
@@ -50,7 +51,7 @@ class Auto:
             "user_tags": many_users,
             "resource_tags": shared_resources,
             f"item_knn({last=})": shared_resources,
-            "user_knn": shared_resources,
+            f"user_knn({last=})": shared_resources,
             "linear": data.has_text,
             "content_knn": data.has_text,
             "tag_match": data.has_text,

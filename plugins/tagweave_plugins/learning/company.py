@@ -3,7 +3,7 @@
 import numpy as np
 
 import tagweave as tw
-from tagweave_plugins.rows import tails
+from tagweave_plugins.rows import row_products, tails
 
 _POSTS = 500
 
@@ -16,7 +16,7 @@ def company(queries: tw.Queries, candidates: tw.Matrix) -> tw.Floats:
     for asking, posts in (queries.users, data.user_posts), (queries.resources, data.resource_posts):
         own = tails(asking @ posts, _POSTS)
         query = tw.row_of_entries(own)
-        overlap = tw.row_sums(data.post_tags[own.indices].multiply(queries.chosen[query]).tocsr())
+        overlap = row_products(queries.chosen, query, data.post_tags, own.indices)
         with_chosen, overall = (
             tw.values_at(tw.shares(weights) @ data.post_tags, rows, candidates.indices)
             for weights in (tw.with_values(own, overlap**2), own)

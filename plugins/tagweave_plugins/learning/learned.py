@@ -75,41 +75,39 @@ class LearnedModel:
     guide: Forest | None
 
     def score(self, queries: tw.Queries) -> tw.Scores:
-        return self._probabilities(queries, self.panel.table(queries))
+        return self._judged(queries)[0]
 
-    def _odds(self, table: _Table) -> tw.Floats:
-        return _prior(table.ranks) + self.forest.predict(table.features)
-
-    def _probabilities(self, queries: tw.Queries, table: _Table) -> tw.Matrix:
-        odds = self._odds(table)
-        if table.guided.any():
+    def _judged(self, queries: tw.Queries) -> tuple[tw.Matrix, tw.Floats]:
+        """The candidates' probabilities, and their features."""
+        table = self.panel.table(queries.twice() if queries.chosen.nnz else queries)
+        odds = _prior(table.ranks) + self.forest.predict(table.features)
+        lengths = tw.row_lengths(table.candidates)[: len(queries)]
+        rows, tags = tw.row_of_entries(table.candidates), table.candidates.indices
+        own = lengths.sum()
+        if queries.chosen.nnz:
             # The trees saw few queries with chosen tags, so their view without those counts too.
-            plain = self.panel.table(queries.without_chosen())
-            places = tw.with_values(plain.candidates, np.arange(plain.candidates.nnz) + 1)
-            pairs = tw.row_of_entries(table.candidates), table.candidates.indices
-            place = tw.values_at(places, *pairs).astype(int)
-            both = table.guided & (place > 0)
-            odds[both] = (odds[both] + self._odds(plain)[place[both] - 1]) / 2
+            pairs = rows % len(queries) * np.int64(queries.shape[1]) + tags
+            _, here, there = np.intersect1d(pairs[:own], pairs[own:], True, return_indices=True)
+            odds[here] = (odds[here] + odds[own + there]) / 2
             odds[table.guided] += self.guide.predict(table.company) if self.guide else 0
-        return tw.with_values(table.candidates, 1 / (1 + np.exp(-odds)))
+        chances = 1 / (1 + np.exp(-odds[:own]))
+        return tw.from_rows(chances, tags[:own], lengths, queries.shape[1]), table.features[:own]
 
     def explain(self, queries: tw.Queries) -> dict[str, tw.Scores]:
         """Each probability, shared among the signals that raised it by how far they did."""
-        table = self.panel.table(queries)
+        chances, features = self._judged(queries)
         widths = dict.fromkeys(self.names, FEATURES_PER_MEMBER)
         widths |= {signal: len(features) for signal, features in SIGNALS.items()} | {_AGREEMENT: 3}
         starts = np.cumsum([0, *widths.values()])[:-1]
-        moved = self.forest.contributions(table.features)
+        moved = self.forest.contributions(features)
         raised = np.add.reduceat(moved, starts, axis=1).clip(min=0)
         # A signal that said nothing of a tag may still have moved it, but is not behind it.
-        members, rows = len(self.names), tw.row_of_entries(table.candidates)
-        raised[:, :members] *= table.features[:, starts[:members]] > 0
+        members, rows = len(self.names), tw.row_of_entries(chances)
+        raised[:, :members] *= features[:, starts[:members]] > 0
         raised[:, members:-1] *= self.panel.history.has_input(queries)[rows]
         raised[:, -1] += raised.sum(axis=1) == 0
-        parts = raised * (self._probabilities(queries, table).data / raised.sum(axis=1))[:, None]
-        return {
-            n: tw.with_values(table.candidates, p) for n, p in zip(widths, parts.T, strict=True)
-        }
+        parts = raised * (chances.data / raised.sum(axis=1))[:, None]
+        return {n: tw.with_values(chances, p) for n, p in zip(widths, parts.T, strict=True)}
 
 
 @attrs.frozen

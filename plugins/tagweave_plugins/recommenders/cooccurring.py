@@ -25,7 +25,7 @@ class CooccurringModel:
 class Cooccurring:
     """The tags that go with those already chosen, or else with the resource's.
 
-    Each tag keeps its `k` most frequent companions.
+    Each tag keeps its `k` most frequent companions, and each resource its `k` most frequent tags.
     """
 
     k: int = attrs.field(default=100, validator=ge(1))
@@ -35,4 +35,5 @@ class Cooccurring:
         together.data[tw.row_of_entries(together) == together.indices] = 0
         best = tw.top(together, self.k, precedence=data.tag_precedence)
         companions = tw.scale_rows(best, tw.reciprocal(data.tag_use))
-        return CooccurringModel(companions, tw.shares(data.resource_tags))
+        seeds = tw.top(tw.shares(data.resource_tags), self.k, precedence=data.tag_precedence)
+        return CooccurringModel(companions, seeds)

@@ -58,6 +58,7 @@ class UserKnn:
     """The tags given to this resource by the `k` users most like this one.
 
     Users are vectors `over` their tags or their resources. Jaccard similarity ignores counts.
+    `last` keeps to that many of the resource's newest posts.
     """
 
     k: int = attrs.field(default=20, validator=ge(1))
@@ -65,12 +66,14 @@ class UserKnn:
         default="tags", validator=in_(("tags", "resources"))
     )
     similarity: Similarity = attrs.field(default="cosine", validator=in_(("cosine", "jaccard")))
+    last: int | None = attrs.field(default=None, validator=optional(ge(1)))
 
     def fit(self, data: tw.Folksonomy, context: tw.Context) -> NeighboursModel:
         counts = data.user_tags if self.over == "tags" else data.user_resources
         vectors = _vectors(counts, self.similarity)
+        posts = tails(data.resource_posts, self.last)
         return NeighboursModel(
-            True, data.resource_posts, data.user, vectors, data.post_tags, self.k, self.similarity
+            True, posts, data.user, vectors, data.post_tags, self.k, self.similarity
         )
 
 

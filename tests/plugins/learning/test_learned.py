@@ -5,6 +5,7 @@ import pytest
 import tagweave as tw
 from helpers import post
 from tagweave_plugins.learning.auto import Auto
+from tagweave_plugins.learning.company import company
 from tagweave_plugins.learning.history import History
 from tagweave_plugins.learning.learned import Learned
 from tagweave_plugins.synthetic import generate
@@ -141,3 +142,26 @@ def test_history_by_hand(small):
     assert not features[1, :5].any()
     # bob offered her b on r2 and c on r1, and she took neither.
     assert features[:, 9:11].tolist() == [[1, 0], [1, 0]]
+
+
+def test_company_by_hand():
+    rows = [post("u", 1, "a b", 1), post("u", 2, "a", 2), post("u", 3, "c", 3), post("v", 3, "a c")]
+    data = tw.read(rows)
+    queries = tw.Queries.of([{"user": "u", "resource": "3", "tags": ["a"]}], data)
+    b, c = company(queries, tw.from_rows([1.0, 1.0], [1, 2], [2], 3))
+    assert b == pytest.approx([1 / 2, 1 / 2 - 1 / 3, 2, 0, 0, 1])
+    assert c == pytest.approx([0, -1 / 3, 2, 1, 0, 1])
+
+
+def test_company_looks_at_the_newest_posts():
+    data = tw.read([post("u", n, "a b" if n < 500 else "a c", n) for n in range(1000)])
+    queries = tw.Queries.of([{"user": "u", "tags": ["a"]}], data)
+    shares = company(queries, tw.from_rows([1.0, 1.0], [1, 2], [2], 3))[:, 0]
+    assert shares == pytest.approx([0, 1])
+
+
+def test_a_chosen_tag_changes_no_other_query_of_its_batch(model, rows):
+    plain, begun = rows.drop(columns="tags")[:1].to_dict("records") + rows[1:2].to_dict("records")
+    together = model.suggest_many([plain, begun])
+    for found, query in zip(together, (plain, begun), strict=True):
+        assert dict(found) == pytest.approx(dict(model.suggest(**query)))
