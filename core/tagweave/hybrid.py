@@ -15,7 +15,15 @@ from tagweave.data.queries import Queries
 from tagweave.evaluation.results import Result
 from tagweave.evaluation.splitters import Fold, default_splitter
 from tagweave.evaluation.trials import trials
-from tagweave.matrices import Scores, reciprocal, row_maxima, row_sums, scale_rows, total
+from tagweave.matrices import (
+    Scores,
+    reciprocal,
+    row_maxima,
+    row_sums,
+    scale_rows,
+    total,
+    with_values,
+)
 from tagweave.model import Model
 from tagweave.specs import members, spec_of
 
@@ -30,7 +38,7 @@ class HybridModel:
     normalize: str
 
     def score(self, queries: Queries) -> Scores:
-        return total(self.explain(queries).values())
+        return _sum(self.explain(queries).values())
 
     def explain(self, queries: Queries) -> dict[str, Scores]:
         return {
@@ -44,6 +52,14 @@ class HybridModel:
         scores = score(member, queries)
         size = row_sums(scores) if self.normalize == "sum" else row_maxima(scores)
         return scale_rows(scores, weight * reciprocal(size))
+
+
+def _sum(parts: Iterable[Scores]) -> Scores:
+    """Rounded, so that equal sums tie whatever their parts, as 0.1 + 0.2 and 0.3 would not."""
+    scores = total(parts)
+    if isinstance(scores, np.ndarray):
+        return scores.round(12)
+    return with_values(scores, scores.data.round(12))
 
 
 def _weights(given: Iterable[float] | str | None) -> Any:
@@ -97,7 +113,7 @@ class Hybrid:
                 return
             parts = [fitted.part(member, queries, 1) for member in fitted.members]
             for weights in map(self._scaled, grid):
-                yield total(w * part for w, part in zip(weights, parts, strict=True) if w > 0)
+                yield _sum(w * part for w, part in zip(weights, parts, strict=True) if w > 0)
 
         return trials(hybrids, mixtures, folds, seed)
 

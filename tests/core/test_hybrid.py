@@ -3,7 +3,7 @@ import pytest
 from pytest import approx  # noqa: PT013
 
 import tagweave as tw
-from helpers import scores
+from helpers import post, scores
 
 QUERY = {"user": "ann", "resource": "r1"}  # user_tags: 2/3, 1/3, 0; resource_tags: 1/2, 1/4, 1/4
 
@@ -16,6 +16,13 @@ def test_weighted_sum(small):
 def test_normalising_by_the_maximum(small):
     spec = "hybrid(user_tags, resource_tags, normalize=max)"
     assert scores(small, spec, **QUERY) == approx({"a": 1, "b": 1 / 2, "c": 1 / 4})
+
+
+def test_equal_sums_tie_and_go_to_the_more_used_tag():
+    own = [post("ann", f"r{n}", tag) for n, tag in enumerate("abbbxxxxxx")]
+    others = [post(f"u{n}", "asked", tag) for n, tag in enumerate("aayyyyyyyy")]
+    model = tw.train([*own, *others, post("bob", "r", "b")], "hybrid(user_tags, resource_tags)")
+    assert model.suggest(user="ann", resource="asked")[2:] == [("b", 0.15), ("a", 0.15)]
 
 
 def test_nesting_and_a_silent_member(small):
