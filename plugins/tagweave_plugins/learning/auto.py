@@ -52,6 +52,8 @@ class Auto:
             "resource_tags": shared_resources,
             f"item_knn({last=})": shared_resources,
             f"user_knn({last=})": shared_resources,
+            f"topic_knn({last=})": shared_resources,
+            "lookalikes": shared_resources,
             "linear": data.has_text,
             "content_knn": data.has_text,
             "tag_match": data.has_text,

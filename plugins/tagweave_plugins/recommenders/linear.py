@@ -14,6 +14,7 @@ import tagweave as tw
 from tagweave_plugins.compiled import Rows, arrays, kernel
 
 _NEGLIGIBLE = 0.002
+_SHUFFLE = 0.3
 
 
 @attrs.frozen(eq=False)
@@ -37,20 +38,27 @@ class Linear(tw.ReadsText):
 
     cost: float = attrs.field(default=0.35, validator=gt(0))
     tags_per_word: int = attrs.field(default=128, validator=ge(1))
-    epochs: int = attrs.field(default=3, validator=ge(1))
+    epochs: int = attrs.field(default=2, validator=ge(1))
 
     def fit(self, data: tw.Folksonomy, context: tw.Context) -> LinearModel:
         documents = self.documents(context)
         texts = documents.directions
         weights = tw.top(texts.T.tocsr() @ data.resource_tags, self.tags_per_word)
         weights.data[:] = 0
-        order = context.random("linear").permutation(len(data))
+        order = _roughly_by_time(data, context.random("linear"))
         posts = arrays(texts[data.resource[order]]), arrays(data.post_tags[order])
         duals = arrays(tw.from_rows([], [], np.zeros(len(data)), len(data.tags)))
         for _ in range(self.epochs):
             duals = _epoch(*posts, arrays(weights), duals, len(data.tags), 1 / (2 * self.cost))
         weights.eliminate_zeros()
         return LinearModel(documents.tfidf, weights)
+
+
+def _roughly_by_time(data: tw.Folksonomy, random: np.random.Generator) -> tw.Codes:
+    """The posts that the solver sees last count most, so those are the newest."""
+    time = np.nan_to_num(data.assumed_time)
+    older = np.searchsorted(time, time) / len(data)
+    return np.argsort(older + _SHUFFLE * random.random(len(data)))
 
 
 @kernel

@@ -28,6 +28,14 @@ class TagMatchModel:
         return found
 
 
+def name_words(data: tw.Folksonomy, analyzer: tw.Analyzer) -> tuple[tw.Vocabulary, tw.Matrix]:
+    """The words in the names of the tags in use, and which tag has which (tags × words)."""
+    used = zip(data.tags.names.tolist(), data.tag_use > 0, strict=True)
+    spelled = [sorted(set(analyzer.words(tag))) if known else [] for tag, known in used]
+    words, codes = tw.Vocabulary.of([word for name in spelled for word in name])
+    return words, tw.from_rows(np.ones(len(codes)), codes, list(map(len, spelled)), len(words))
+
+
 def _matches(counts: tw.Matrix, names: tw.Matrix) -> tuple[tw.Matrix, tw.Codes]:
     """Texts × tags: the share of the tag's words that occur. And 1 for each entry that has all."""
     found = tw.with_values(counts, np.ones(counts.nnz)) @ names
@@ -39,10 +47,7 @@ class TagMatch(tw.ReadsText):
     """The tags whose words occur in the text, by how often such a match was right before."""
 
     def fit(self, data: tw.Folksonomy, context: tw.Context) -> TagMatchModel:
-        used = zip(data.tags.names.tolist(), data.tag_use > 0, strict=True)
-        spelled = [sorted(set(self.analyzer.words(tag))) if known else [] for tag, known in used]
-        words, codes = tw.Vocabulary.of([word for name in spelled for word in name])
-        tag_words = tw.from_rows(np.ones(len(codes)), codes, list(map(len, spelled)), len(words))
+        words, tag_words = name_words(data, self.analyzer)
         names = tw.shares(tag_words).T.tocsr()
 
         documents = self.documents(context)

@@ -2,6 +2,7 @@
 
 from math import log, sqrt
 
+import numpy as np
 import pytest
 from pytest import approx  # noqa: PT013
 
@@ -41,6 +42,36 @@ def test_item_knn(small):
     assert scores(small, "item_knn(k=1)", **query) == approx({"b": to_r2})
     by_users = "item_knn(k=2, over=users, similarity=jaccard)"
     assert scores(small, by_users, **query) == approx({"b": 1 / 2, "c": 1 / 3 / 2})
+
+
+def test_topic_knn_with_every_topic_uses_the_cosines_between_tags(small):
+    counts = np.sqrt([[2, 1, 1], [1, 1, 0], [0, 0, 2]])
+    tags = counts / np.linalg.norm(counts, axis=0)
+    products = counts @ tags.T @ tags @ counts.T
+    to_r1 = (products[0] / np.sqrt(products[0, 0] * products.diagonal())) ** 4
+    expected = {"a": 1 / 3, "b": to_r1[1] / 3, "c": (1 + to_r1[2]) / 3}
+    assert scores(small, "topic_knn(k=3)", user="bob", resource="r1") == approx(expected)
+
+
+def test_topic_knn_relates_resources_without_a_common_tag():
+    own = [post("ann", "r1", "rye"), post("ann", "r2", "rust")]
+    data = [*own, post("bob", "r3", "rye bread"), post("bob", "asked", "bread")]
+    assert scores(data, "item_knn", user="ann", resource="asked") == {}
+    assert scores(data, "topic_knn", user="ann", resource="asked").keys() == {"rye"}
+
+
+def test_lookalikes():
+    # blog and blogs have 4 and 5 trigrams, and share 3. Bloom shares only 2 of its 5.
+    data = [post("ann", "r1", "blog web"), post("bob", "r2", "blogs bloom")]
+    expected = {"blogs": 3 / sqrt(20) / 2}
+    assert scores(data, "lookalikes(likeness=0.5)", resource="r1") == approx(expected)
+
+
+def test_linear_leans_to_the_newer_habit():
+    habits = ["old"] * 20 + ["new"] * 20
+    data = [post("u", f"r{n}", tag, n + 1, title="fox") for n, tag in enumerate(habits)]
+    found = scores(data, "linear", title="fox")
+    assert found["new"] > 5 * found["old"]
 
 
 def test_word_tags(small):
