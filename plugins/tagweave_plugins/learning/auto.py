@@ -50,7 +50,6 @@ class Auto:
             f"recency({last=})": data.has_times,
             "user_tags": many_users,
             "resource_tags": shared_resources,
-            f"item_knn({last=})": shared_resources,
             f"user_knn({last=})": shared_resources,
             f"topic_knn({last=})": shared_resources,
             "lookalikes": shared_resources,
