@@ -64,5 +64,7 @@ class Auto:
             "semantic(by=posts)": semantic,
             "semantic(by=names)": semantic,
             "semantic(by=regression)": semantic,
+            "semantic(by=words)": semantic,
+            "semantic(by=words, fields=title)": semantic and titles and descriptions,
         }
         return [spec for spec, suits in suited.items() if suits]

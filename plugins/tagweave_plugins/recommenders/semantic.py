@@ -6,10 +6,14 @@ from typing import Literal
 import attrs
 import numpy as np
 from attrs.validators import ge, in_
+from scipy.sparse import vstack
 
 import tagweave as tw
+from tagweave_plugins.analyzers import Plain
 from tagweave_plugins.embedding import embedder
 from tagweave_plugins.recommenders.content_knn import tags_per_post, vote
+
+_MOST_WORDS, _TAGS_PER_WORD = 30_000, 10
 
 
 @attrs.frozen(eq=False)
@@ -28,18 +32,24 @@ class Meanings:
         return np.asarray(queries.memo[self])
 
 
+def _embed(texts: list[str], model: str) -> tw.Floats:
+    return embedder(model, download=tw.may_download()).embed(texts, keep=True)
+
+
+def _of_tags(data: tw.Folksonomy, model: str) -> tw.Floats:
+    names = [re.sub(r"[-_\s]+", " ", tag) for tag in data.tags.names.tolist()]
+    return np.asarray(_embed(names, model) * (data.tag_use > 0)[:, None])
+
+
 @attrs.frozen
 class _Embed:
     model: str
     fields: tuple[str, ...]
 
     def fit(self, data: tw.Folksonomy, context: tw.Context) -> Meanings:
-        embed = embedder(self.model, download=tw.may_download()).embed
         texts = [*data.content.texts(self.fields), ""]
-        resources = embed([texts[post] for post in data.describing_post], keep=True)
-        names = [re.sub(r"[-_\s]+", " ", tag) for tag in data.tags.names.tolist()]
-        tags = embed(names, keep=True) * (data.tag_use > 0)[:, None]
-        return Meanings(self.model, self.fields, resources, tags)
+        resources = _embed([texts[post] for post in data.describing_post], self.model)
+        return Meanings(self.model, self.fields, resources, _of_tags(data, self.model))
 
 
 @attrs.frozen(eq=False)
@@ -62,23 +72,37 @@ class NearestTags:
         return np.maximum(self.meanings.of(queries) @ self.tags.T, 0)
 
 
+@attrs.frozen(eq=False)
+class NearestToWords:
+    tfidf: tw.TfIdfModel
+    word_tags: tw.Matrix
+
+    def score(self, queries: tw.Queries) -> tw.Scores:
+        return self.tfidf.directions(queries) @ self.word_tags
+
+
 @attrs.frozen(kw_only=True)
 class Semantic:
     """Tags by the meaning of the text, through sentence embeddings.
 
     `by=posts` gives the tags of the `k` most similar texts, `by=names` the tags whose own names
-    are closest, and `by=regression` a ridge regression from the embedding to each tag. `model` is
-    a folder, or a name on Hugging Face to download once. This needs the extra `semantic`.
+    are closest, `by=words` those closest to single words of it, and `by=regression` a ridge
+    regression from the embedding to each tag. `model` is a folder, or a name on Hugging Face to
+    download once. This needs the extra `semantic`.
     """
 
-    by: Literal["posts", "names", "regression"] = attrs.field(
-        default="posts", validator=in_(("posts", "names", "regression"))
+    by: Literal["posts", "names", "words", "regression"] = attrs.field(
+        default="posts", validator=in_(("posts", "names", "words", "regression"))
     )
     model: str = "Xenova/all-MiniLM-L6-v2"
     fields: tuple[str, ...] = ("title", "description")
     k: int = attrs.field(default=30, validator=ge(1))
 
-    def fit(self, data: tw.Folksonomy, context: tw.Context) -> NearestTexts | NearestTags:
+    def fit(
+        self, data: tw.Folksonomy, context: tw.Context
+    ) -> NearestTexts | NearestTags | NearestToWords:
+        if self.by == "words":
+            return self._by_words(context)
         meanings = context.fit(_Embed(self.model, self.fields))
         if self.by == "posts":
             return NearestTexts(meanings, tags_per_post(data), self.k)
@@ -87,3 +111,13 @@ class Semantic:
         x, y = meanings.resources, tags_per_post(data)
         ridge = np.linalg.solve(x.T @ x + np.eye(x.shape[1]), (y.T @ x).T)
         return NearestTags(meanings, ridge.T.astype(np.float32))
+
+    def _by_words(self, context: tw.Context) -> NearestToWords:
+        documents = tw.ReadsText(fields=self.fields, analyzer=Plain()).documents(context)
+        words, tags = documents.tfidf.words.names, _of_tags(context.data, self.model)
+        frequency = np.bincount(documents.resource_words.indices, minlength=len(words))
+        common = np.argsort(-frequency, kind="stable")[:_MOST_WORDS]
+        blocks = np.array_split(_embed(words[common].tolist(), self.model), 100)
+        nearest = vstack([tw.top(block @ tags.T, _TAGS_PER_WORD) for block in blocks])
+        word_tags = tw.one_hot(common, len(words)).T @ nearest.power(4)
+        return NearestToWords(documents.tfidf, word_tags.tocsr())

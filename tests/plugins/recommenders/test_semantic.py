@@ -53,6 +53,15 @@ def test_meaning_without_a_shared_word(by, tmp_path, caplog):
     assert "fitting again" not in caplog.text
 
 
+def test_a_known_word_leads_to_the_tag_that_it_means():
+    posts = [{"title": "Paris or Tokyo", "tags": ["france", "japan", "rust"]}]
+    model = tw.train(posts, "semantic(by=words)")
+    assert model.suggest(title="A week in Tokyo")[0].tag == "japan"
+    assert model.suggest(title="A week in Paris")[0].tag == "france"
+    assert model.suggest(title="A week in Lyon") == []
+    assert tw.train([{"tags": ["untitled"], "resource": "r"}], "semantic(by=words)").suggest() == []
+
+
 def test_each_text_is_embedded_once(monkeypatch, synthetic):
     embedded, run = [], embedding.Embedder._run
 
