@@ -127,11 +127,11 @@ def _contenders(values: Floats, pointers: Codes, n: int) -> Codes:
     if len(lengths) == 1 and longest < 10_000:  # Too little to repay the cutting.
         return np.flatnonzero(values >= max(np.partition(values, -n)[-n], tiny))
     long = lengths > pieces
-    starts = pointers[:-1, None] + lengths[:, None] * np.arange(pieces) // pieces
-    filled = lengths > 0
-    maxima = np.zeros(starts.shape, values.dtype)
-    maxima[filled] = np.maximum.reduceat(values, starts[filled].ravel()).reshape(-1, pieces)
-    floors = np.maximum(np.partition(maxima, -n, axis=1)[:, -n] * long, tiny)
+    cuts = pointers[:-1][long, None] + lengths[long, None] * np.arange(pieces + 1) // pieces
+    maxima = np.maximum.reduceat(values[: cuts[-1, -1]], cuts.ravel()[:-1])
+    maxima = np.resize(maxima, cuts.shape)[:, :-1]  # The last of each lies between two long rows.
+    floors = np.full(len(lengths), tiny)
+    floors[long] = np.maximum(np.partition(maxima, -n, axis=1)[:, -n], tiny)
     if len(values) == longest * len(lengths):
         return np.flatnonzero(values.reshape(-1, longest) >= floors[:, None])
     return np.flatnonzero(values >= np.repeat(floors, lengths))
