@@ -8,7 +8,7 @@ from typer.testing import CliRunner
 import tagweave as tw
 from helpers import POSTS
 from tagweave.cli.app import app
-from tagweave.registry import registry
+from tagweave.registry.entries import registry
 from tagweave_plugins.synthetic import generate
 
 settings.register_profile(

@@ -14,7 +14,7 @@ import typer
 import tagweave.cli
 from helpers import write_jsonl
 from tagweave.cli.app import app
-from tagweave.registry import registry
+from tagweave.registry.entries import registry
 from tagweave_plugins.experiments.experiment import read_experiment
 from tagweave_plugins.synthetic import generate
 
@@ -68,7 +68,7 @@ def test_a_pages_commands_options_and_links_exist(path):
 
 
 def test_the_manuals_experiment_runs(cli, tmp_path, monkeypatch):
-    monkeypatch.setattr("tagweave_plugins.report.page.pictures", lambda *_: [])
+    monkeypatch.setattr("tagweave_plugins.experiments.report.page.pictures", lambda *_: [])
     write_jsonl(tmp_path / "posts.jsonl", generate(400).to_dict("records"))
     parts = blocks(ROOT / "docs/experiments.md", "toml")
     (tmp_path / "e.toml").write_text("\n".join(part["code"] for part in parts))

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 import tagweave as tw
-from tagweave_plugins.recommenders.word_tags import WordTagsModel
+from tagweave_plugins.recommenders.text.word_tags import WordTagsModel
 
 ROOT = Path(__file__).parent.parent
 PAGE = ROOT / "docs/papers.md"

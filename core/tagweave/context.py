@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from tagweave.contracts import Scorer
     from tagweave.data.folksonomy import Folksonomy
     from tagweave.data.queries import Queries
-    from tagweave.matrices import Scores
+    from tagweave.data.sparse import Scores
 
 M = TypeVar("M", covariant=True)
 

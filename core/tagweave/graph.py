@@ -8,8 +8,7 @@ import numpy as np
 from scipy import sparse
 
 from tagweave.data.queries import Queries
-from tagweave.errors import PluginError
-from tagweave.matrices import (
+from tagweave.data.sparse import (
     Floats,
     Matrix,
     from_rows,
@@ -18,7 +17,8 @@ from tagweave.matrices import (
     row_sums,
     shares,
 )
-from tagweave.tfidf import TfIdfModel
+from tagweave.data.tfidf import TfIdfModel
+from tagweave.errors import PluginError
 
 
 @attrs.frozen(eq=False)

@@ -12,10 +12,7 @@ from tagweave.context import Context, score
 from tagweave.contracts import Recommender, Scorer
 from tagweave.data.folksonomy import Folksonomy
 from tagweave.data.queries import Queries
-from tagweave.evaluation.results import Result
-from tagweave.evaluation.splitters import Fold, default_splitter
-from tagweave.evaluation.trials import trials
-from tagweave.matrices import (
+from tagweave.data.sparse import (
     Scores,
     reciprocal,
     row_maxima,
@@ -24,8 +21,11 @@ from tagweave.matrices import (
     total,
     with_values,
 )
-from tagweave.model import Model
-from tagweave.specs import members, spec_of
+from tagweave.evaluation.folds import Fold, default_split
+from tagweave.evaluation.results import Result
+from tagweave.evaluation.trials import trials
+from tagweave.model.model import Model
+from tagweave.registry.specs import members, resolve, spec_of
 
 _FEWEST_TO_TUNE = 20
 
@@ -122,7 +122,7 @@ class Hybrid:
         return tuple(weight / sum(weights) for weight in weights)
 
     def _tuned(self, context: Context) -> Sequence[float] | None:
-        folds = list(default_splitter(context.data).split(context.data))
+        folds = list(resolve("splitter", default_split(context.data)).split(context.data))
         if sum(len(fold.test) for fold in folds) < _FEWEST_TO_TUNE:
             return None
         grid = _simplex(len(self.members))

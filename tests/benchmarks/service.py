@@ -22,7 +22,6 @@ from pathlib import Path
 from urllib.parse import urlencode
 
 import tagweave as tw
-from tagweave import defaults
 from tagweave.cli import print_table
 
 LONGEST_SECONDS = 300
@@ -117,7 +116,7 @@ def measure(port, folder, posts, leaver, seconds):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("-r", "--recommender", default=defaults.RECOMMENDER)
+    parser.add_argument("-r", "--recommender", default="auto")
     parser.add_argument("--seconds", type=int, default=10)
     options = parser.parse_args()
     if not (shutil.which("wrk") and os.environ.get("TAGWEAVE_TEST_DATA")):

@@ -18,7 +18,7 @@ from pathlib import Path
 import numpy as np
 
 import tagweave as tw
-from tagweave.registry import registry
+from tagweave.registry.entries import registry
 from tagweave_plugins.synthetic import generate
 
 QUERIES = 1000

@@ -8,7 +8,7 @@ from typer.core import TyperGroup
 
 from tagweave.cli.output import reporting, say
 from tagweave.errors import PluginError, TagweaveError
-from tagweave.registry import BUILT_IN, registry, version
+from tagweave.registry.entries import BUILT_IN, registry, version
 
 
 class _Commands(TyperGroup):

@@ -4,32 +4,25 @@ from __future__ import annotations
 
 import json
 import logging
-import re
 import sys
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
-from tagweave import runtime
+from tagweave.data.text import visible
+from tagweave.runtime.progress import Advance, showing_progress
 
 if TYPE_CHECKING:
     from tagweave.evaluation.results import Results
 
-# Control characters, and those that reorder the text around them.
-_UNSAFE = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
-
-
-def _harmless(text: str) -> str:
-    return _UNSAFE.sub(lambda match: ascii(match[0])[1:-1], text)
-
 
 def say(message: str) -> None:
     """Print a message on standard error."""
-    print(_harmless(message), file=sys.stderr)
+    print(visible(message), file=sys.stderr)
 
 
 def print_text(text: str) -> None:
-    print(_harmless(text))
+    print(visible(text))
 
 
 def print_json(document: Any) -> None:
@@ -47,11 +40,11 @@ def print_table(headers: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
     table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
     for place, header in enumerate(headers):
         if any(isinstance(row[place], int | float) for row in rows):
-            table.add_column(Text(_harmless(header)), justify="right", no_wrap=True)
+            table.add_column(Text(visible(header)), justify="right", no_wrap=True)
         else:
-            table.add_column(Text(_harmless(header)), overflow="fold")
+            table.add_column(Text(visible(header)), overflow="fold")
     for row in rows:
-        table.add_row(*(Text(_harmless(_cell(value))) for value in row))
+        table.add_row(*(Text(visible(_cell(value))) for value in row))
     Console(width=None if sys.stdout.isatty() else 240).print(table)
 
 
@@ -86,13 +79,12 @@ def reporting() -> Iterator[None]:
     logger, handler = logging.getLogger("tagweave"), _Notices()
     logger.addHandler(handler)
     bars = _Bars() if sys.stderr.isatty() else None
-    token = runtime.reporter.set(bars)
     try:
-        yield
+        with showing_progress(bars):
+            yield
     finally:
         if bars:
             bars.display.stop()
-        runtime.reporter.reset(token)
         logger.removeHandler(handler)
 
 
@@ -114,8 +106,8 @@ class _Bars:
         )
 
     @contextmanager
-    def __call__(self, description: str, total: int | None) -> Iterator[runtime.Advance]:
-        task = self.display.add_task(_harmless(description[:50]), total=total)
+    def __call__(self, description: str, total: int | None) -> Iterator[Advance]:
+        task = self.display.add_task(visible(description[:50]), total=total)
         self.display.start()
         try:
             yield lambda done: self.display.advance(task, done)

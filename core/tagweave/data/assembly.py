@@ -5,11 +5,12 @@ from itertools import chain
 import numpy as np
 import pandas as pd
 
-from tagweave.data.cells import NATIVE, Columns, tag_key
 from tagweave.data.content import Content
 from tagweave.data.folksonomy import Folksonomy, first_of_each
-from tagweave.data.vocabulary import Vocabulary
-from tagweave.matrices import Codes, Floats, Matrix, from_rows
+from tagweave.data.names import Vocabulary
+from tagweave.data.sparse import Codes, Floats, Matrix, from_rows
+from tagweave.data.text import tag_key
+from tagweave.data.values import NATIVE, Columns
 
 
 def assemble(columns: Columns) -> Folksonomy:
@@ -42,7 +43,7 @@ def assemble(columns: Columns) -> Folksonomy:
         user=user.astype(np.int32),
         resource=resource.astype(np.int32),
         time=time[order],
-        private=np.bincount(row_post, columns["private"], len(pairs)) > 0,
+        private=np.bincount(row_post, np.array(columns["private"], bool), len(pairs)) > 0,
         written=written,
         content=Content.of(pd.DataFrame(table)),
     )

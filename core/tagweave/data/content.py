@@ -2,31 +2,21 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Callable, Iterable, Sequence
 from itertools import chain
 from typing import Any
-from urllib.parse import unquote
 
 import attrs
 import numpy as np
 import pandas as pd
 
-from tagweave.contracts import Analyzer
-from tagweave.data.vocabulary import Vocabulary
+from tagweave.data.names import Vocabulary
+from tagweave.data.sparse import Codes, Mask, Matrix, from_rows
+from tagweave.data.text import Analyzer, url_text
 from tagweave.errors import DataError, unknown
-from tagweave.matrices import Codes, Mask, Matrix, from_rows
 
 TEXT_FIELDS = ("title", "description")
 DEFAULT_FIELDS = (*TEXT_FIELDS, "url")
-
-_URL = re.compile(r"(?:[a-z][a-z0-9+.-]*://(?:[^/?#@]*@)?|(?=www\.))([^?#]*)", re.IGNORECASE)
-
-
-def url_text(address: str) -> str:
-    """The host and path of a URL. Anything else gives no text."""
-    match = _URL.match(address)
-    return unquote(match[1]) if match else ""
 
 
 def joined(fields: Iterable[str], column: Callable[[str], Sequence[str]]) -> list[str]:

@@ -12,9 +12,8 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from tagweave.data.content import TEXT_FIELDS, Content
-from tagweave.data.vocabulary import Vocabulary
-from tagweave.errors import SpecError
-from tagweave.matrices import (
+from tagweave.data.names import Vocabulary
+from tagweave.data.sparse import (
     Codes,
     Floats,
     Mask,
@@ -25,6 +24,7 @@ from tagweave.matrices import (
     row_of_entries,
     with_values,
 )
+from tagweave.errors import SpecError
 
 NOBODY = ""
 

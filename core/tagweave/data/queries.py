@@ -2,25 +2,20 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable
 from functools import cached_property
-from itertools import islice
-from typing import Any, TypeAlias
+from typing import Any
 
 import attrs
 import numpy as np
-import pandas as pd
 
-from tagweave.contracts import Analyzer
-from tagweave.data import cells
-from tagweave.data.cells import NATIVE, Columns, tag_key
 from tagweave.data.content import DEFAULT_FIELDS, TEXT_FIELDS, count_words, joined
 from tagweave.data.folksonomy import Folksonomy
-from tagweave.data.vocabulary import Vocabulary
-from tagweave.errors import DataError
-from tagweave.matrices import Codes, Floats, Matrix, one_hot
-
-Rows: TypeAlias = pd.DataFrame | Iterable[Mapping[str, Any]]
+from tagweave.data.names import Vocabulary
+from tagweave.data.rows import Rows, batches
+from tagweave.data.sparse import Codes, Floats, Matrix, one_hot
+from tagweave.data.text import Analyzer, tag_key
+from tagweave.data.values import NATIVE, Columns, parse
 
 
 @attrs.frozen(eq=False)
@@ -37,7 +32,7 @@ class Queries:
     @classmethod
     def of(cls, rows: Rows, data: Folksonomy) -> Queries:
         """All of these rows, a DataFrame or dicts in the native fields, as one batch."""
-        return cls(next(batches(rows, None), cells.parse({}, 0)), data)
+        return cls(next(batches(rows, None), parse({}, 0)), data)
 
     def __len__(self) -> int:
         return len(self._columns["user"])
@@ -124,43 +119,3 @@ def _known(codes: Codes, posts: Matrix) -> Codes:
     # For the code -1 this compares the first pointer with the last, which is never below it.
     codes[posts.indptr[codes + 1] <= posts.indptr[codes]] = -1
     return codes
-
-
-def batches(rows: Rows, size: int | None) -> Iterator[Columns]:
-    """Parse queries `size` at a time, or all at once."""
-    done = 0
-
-    def reject(place: int, reason: str) -> None:
-        raise DataError(f"query {done + place + 1}: {reason}")
-
-    for table, length in _tables(rows, size):
-        yield cells.parse(table, length, reject)
-        done += length
-
-
-def _tables(rows: Rows, size: int | None) -> Iterator[tuple[Columns, int]]:
-    if isinstance(rows, pd.DataFrame):
-        step = size or max(len(rows), 1)
-        for start in range(0, len(rows), step):
-            part = rows.iloc[start : start + step]
-            yield columns_of(part), len(part)
-        return
-    remaining = iter(rows if isinstance(rows, Iterable) else [rows])
-    while records := list(islice(remaining, size)):
-        if not all(isinstance(record, Mapping) for record in records):
-            raise DataError("expected a DataFrame, or a list of dicts with the native fields")
-        names = dict.fromkeys(name for record in records for name in record)
-        yield {name: [record.get(name) for record in records] for name in names}, len(records)
-
-
-def columns_of(frame: pd.DataFrame) -> Columns:
-    """A frame's columns as lists, with its times as seconds."""
-    if frame.columns.has_duplicates:
-        raise DataError(f"the column {frame.columns[frame.columns.duplicated()][0]!r} occurs twice")
-    columns = {}
-    for name, column in frame.items():
-        if name == "time" and pd.api.types.is_datetime64_any_dtype(column):
-            moments = pd.to_datetime(column, utc=True).dt.tz_localize(None).to_numpy("M8[us]")
-            column = pd.Series((moments - np.datetime64(0, "us")) / np.timedelta64(1, "s"))
-        columns[str(name)] = column.tolist()
-    return columns

@@ -13,13 +13,13 @@ import numpy as np
 import pandas as pd
 
 from tagweave.contracts import Metric
-from tagweave.data.cells import tag_key
+from tagweave.data.sparse import Floats
+from tagweave.data.text import tag_key
 from tagweave.errors import PluginError, SpecError
-from tagweave.evaluation.metrics import Outcomes
-from tagweave.matrices import Floats
-from tagweave.registry import registry
-from tagweave.runtime import notice
-from tagweave.specs import resolve
+from tagweave.evaluation.outcomes import Outcomes
+from tagweave.registry.entries import registry
+from tagweave.registry.specs import resolve
+from tagweave.runtime.progress import notice
 
 DEPTH = 10
 HEADLINE = ("f1@5", "precision@5", "recall@5", "ndcg@10", "map@10", "mrr", "coverage")

@@ -11,27 +11,27 @@ from typing import Any, TypeAlias
 import numpy as np
 import pandas as pd
 
-from tagweave import defaults
 from tagweave.contracts import Recommender, Splitter
 from tagweave.data.folksonomy import Folksonomy
 from tagweave.data.queries import Queries
-from tagweave.data.reading import Readable, read
+from tagweave.data.sparse import Scores
 from tagweave.errors import DataError, SpecError
+from tagweave.evaluation.folds import Fold, default_split
 from tagweave.evaluation.results import DEPTH, Result, Results
-from tagweave.evaluation.splitters import Fold, default_splitter
-from tagweave.executors import HERE, Executor
-from tagweave.matrices import Scores
-from tagweave.model import Model, train
-from tagweave.ranking import Filters, Suggestion
-from tagweave.runtime import notice, parallel, progress
-from tagweave.specs import resolve, spec_of
+from tagweave.model.model import Model, train
+from tagweave.model.ranking import Filters, Suggestion
+from tagweave.registry.executor import HERE, Executor
+from tagweave.registry.reading import Readable, read
+from tagweave.registry.specs import resolve, spec_of
+from tagweave.runtime.progress import notice, progress
+from tagweave.runtime.threads import parallel
 
 Variants: TypeAlias = Callable[[Model, Queries], Iterable[Scores]]
 
 
 def evaluate(
     data: Readable | Folksonomy,
-    recommenders: str | Recommender | Iterable[str | Recommender] = defaults.RECOMMENDER,
+    recommenders: str | Recommender | Iterable[str | Recommender] = "auto",
     *,
     split: str | Splitter | None = None,
     test: Readable | Folksonomy | None = None,
@@ -69,7 +69,7 @@ def prepare(
         raise DataError(f"the {core}-core of these posts is empty; try a lower p")
     if test is not None:
         return "given test posts", [_given(posts, read(test))], posts
-    splitter = splitter or default_splitter(posts)
+    splitter = splitter or resolve("splitter", default_split(posts))
     folds = [fold for fold in splitter.split(posts) if len(fold.train) and len(fold.test)]
     if not folds:
         raise DataError(f"there are too few posts to split with {spec_of(splitter)}")

@@ -15,11 +15,11 @@ from tagweave.context import Context, score
 from tagweave.contracts import Recommender, Scorer, Weighting
 from tagweave.data.folksonomy import Folksonomy
 from tagweave.data.queries import Queries
-from tagweave.data.reading import read
-from tagweave.matrices import Floats, dense
-from tagweave.model import load, train
-from tagweave.specs import resolve, spec_of
-from tagweave.state import Packer, Unpacker, UnstorableError, annotations
+from tagweave.data.sparse import Floats, dense
+from tagweave.model.model import load, train
+from tagweave.model.state import Packer, Unpacker, UnstorableError, annotations
+from tagweave.registry.reading import read
+from tagweave.registry.specs import resolve, spec_of
 from tagweave.testing.strategies import Rows, folksonomies, queries
 
 _UNKNOWN: Rows = [{}, {"user": "stranger", "resource": "unseen", "title": "unheard"}]

@@ -23,8 +23,8 @@ def run(
     scheduler: Scheduler = None,
 ) -> None:
     """Run an experiment: tune, test, compare with a baseline, and write a report."""
+    from tagweave_plugins.experiments.report.tables import main_table
     from tagweave_plugins.experiments.runner import run_experiment
-    from tagweave_plugins.report.tables import main_table
 
     folder = output or Path(f"{experiment.stem}-results")
     findings = run_experiment(

@@ -13,8 +13,8 @@ import tagweave as tw
 from tagweave_plugins.experiments.cells import Cell, Failure, Record
 from tagweave_plugins.experiments.comparison import Comparison
 from tagweave_plugins.experiments.experiment import Experiment
-from tagweave_plugins.report.page import write_report
-from tagweave_plugins.spreadsheets import guarded
+from tagweave_plugins.experiments.report.page import write_report
+from tagweave_plugins.shared.spreadsheets import guarded
 
 FORMAT = 1
 

@@ -1,8 +1,8 @@
 """From a spec and a grid of values to the recommenders among which tuning chooses."""
 
-import ast
 import math
 from collections.abc import Mapping
+from contextlib import suppress
 from itertools import product
 from string import Template
 from typing import Any, NamedTuple
@@ -33,8 +33,8 @@ def candidates(spec: str, grid: Mapping[str, Any]) -> tuple[Candidate, ...]:
 def seeded(spec: str, seed: int) -> tw.Splitter:
     """The splitter of a spec with this seed, unless it takes none or the spec gives its own."""
     splitter: tw.Splitter = tw.resolve("splitter", spec)
-    if hasattr(splitter, "seed") and "seed" not in (given.arg for given in _call(spec).keywords):
-        splitter = tw.resolve("splitter", _with_arguments(spec, {"seed": seed}))
+    with suppress(tw.SpecError):
+        splitter = tw.resolve("splitter", spec, {"seed": str(seed)})
     return splitter
 
 
@@ -50,21 +50,12 @@ def _at(point: dict[str, Any], spec: str) -> tw.Recommender:
             raise tw.SpecError("alpha is from 0 to 1, and weighs the second of two members")
         arguments["weights"] = [round(1 - alpha, 12), alpha]
     if arguments:
-        recommender = tw.resolve("recommender", _with_arguments(spec, arguments))
+        recommender = tw.resolve(
+            "recommender", spec, {name: written(value) for name, value in arguments.items()}
+        )
     return recommender
 
 
 def written(value: Any) -> str:
     """A TOML value in a spec's syntax. Text is taken to be in that syntax already."""
     return f"[{', '.join(map(written, value))}]" if isinstance(value, list) else str(value)
-
-
-def _call(spec: str) -> ast.Call:
-    node = ast.parse(spec.strip(), mode="eval").body
-    return node if isinstance(node, ast.Call) else ast.Call(node, [], [])
-
-
-def _with_arguments(spec: str, arguments: Mapping[str, Any]) -> str:
-    call = _call(spec)
-    call.keywords += [ast.keyword(name, ast.Name(written(v))) for name, v in arguments.items()]
-    return ast.unparse(call)

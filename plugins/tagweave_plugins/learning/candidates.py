@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 import tagweave as tw
-from tagweave_plugins.compiled import Rows, arrays, kernel
+from tagweave_plugins.shared.compiled import Rows, arrays, kernel
 
 PER_MEMBER = 25
 PER_QUERY = 40

@@ -3,7 +3,7 @@
 import numpy as np
 
 import tagweave as tw
-from tagweave_plugins.rows import row_products, tails
+from tagweave_plugins.shared.rows import row_products, tails
 
 _POSTS = 500
 
@@ -13,8 +13,8 @@ def company(queries: tw.Queries, candidates: tw.Matrix) -> tw.Floats:
     tags, how far that is above its share of all, and how many such posts there are.
     """
     data, rows, columns = queries.data, tw.row_of_entries(candidates), []
-    for asking, posts in (queries.users, data.user_posts), (queries.resources, data.resource_posts):
-        own = tails(asking @ posts, _POSTS)
+    for asking, posts in (queries.user, data.user_posts), (queries.resource, data.resource_posts):
+        own = tails(tw.pick_rows(posts, asking), _POSTS)
         query = tw.row_of_entries(own)
         overlap = row_products(queries.chosen, query, data.post_tags, own.indices)
         with_chosen, overall = (

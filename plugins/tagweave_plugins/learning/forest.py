@@ -12,7 +12,7 @@ import attrs
 import numpy as np
 
 import tagweave as tw
-from tagweave_plugins.compiled import kernel
+from tagweave_plugins.shared.compiled import kernel
 
 _SETTINGS = {
     "objective": "binary",

@@ -9,7 +9,7 @@ import attrs
 import numpy as np
 
 import tagweave as tw
-from tagweave_plugins.compiled import Rows, arrays, kernel
+from tagweave_plugins.shared.compiled import Rows, arrays, kernel
 
 # The features, under the names that explanations give them.
 SIGNALS = {

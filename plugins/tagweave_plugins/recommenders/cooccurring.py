@@ -14,7 +14,7 @@ class CooccurringModel:
     resource_shares: tw.Matrix
 
     def score(self, queries: tw.Queries) -> tw.Scores:
-        seeds = queries.resources @ self.resource_shares
+        seeds = tw.pick_rows(self.resource_shares, queries.resource)
         if queries.chosen.nnz:
             undecided = tw.row_sums(queries.chosen) == 0
             seeds = tw.shares(queries.chosen) + tw.scale_rows(seeds, undecided)

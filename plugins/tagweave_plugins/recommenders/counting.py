@@ -14,7 +14,7 @@ class PopularModel:
     def score(self, queries: tw.Queries) -> tw.Scores:
         if isinstance(self.shares, np.ndarray):
             return np.broadcast_to(self.shares, queries.shape)
-        return tw.one_hot(np.zeros(len(queries), int), 1) @ self.shares
+        return tw.pick_rows(self.shares, np.zeros(len(queries), int))
 
 
 @attrs.frozen(kw_only=True)
@@ -33,7 +33,7 @@ class UserTagsModel:
     shares: tw.Matrix
 
     def score(self, queries: tw.Queries) -> tw.Scores:
-        return queries.users @ self.shares
+        return tw.pick_rows(self.shares, queries.user)
 
 
 @attrs.frozen
@@ -49,7 +49,7 @@ class ResourceTagsModel:
     shares: tw.Matrix
 
     def score(self, queries: tw.Queries) -> tw.Scores:
-        return queries.resources @ self.shares
+        return tw.pick_rows(self.shares, queries.resource)
 
 
 @attrs.frozen

@@ -5,8 +5,8 @@ import numpy as np
 from attrs.validators import ge, gt, le
 
 import tagweave as tw
-from tagweave_plugins.analyzers import Ngrams
-from tagweave_plugins.recommenders.tag_match import name_words
+from tagweave_plugins.analyzers.words import Ngrams
+from tagweave_plugins.recommenders.text.tag_match import name_words
 
 _TAGS_PER_TRIGRAM = 300
 
@@ -21,9 +21,9 @@ class LookalikesModel:
     likeness: float
 
     def score(self, queries: tw.Queries) -> tw.Scores:
-        shares = queries.resources @ self.resource_shares
+        shares = tw.pick_rows(self.resource_shares, queries.resource)
         seeds, places = np.unique(shares.indices, return_inverse=True)
-        alike = tw.one_hot(seeds, self.names.shape[0]) @ self.names @ self.index
+        alike = tw.pick_rows(self.names, seeds) @ self.index
         itself = alike.indices == seeds.repeat(tw.row_lengths(alike))
         alike.data[itself | (alike.data < self.likeness)] = 0
         alike.eliminate_zeros()

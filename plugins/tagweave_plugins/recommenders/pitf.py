@@ -5,7 +5,7 @@ import numpy as np
 from attrs.validators import ge, gt, le
 
 import tagweave as tw
-from tagweave_plugins.compiled import Rows, arrays, kernel
+from tagweave_plugins.shared.compiled import Rows, arrays, kernel
 
 
 @attrs.frozen(eq=False)

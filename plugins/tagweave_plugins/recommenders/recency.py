@@ -6,7 +6,7 @@ from attrs.validators import ge, le, optional
 
 import tagweave as tw
 from tagweave_plugins.recommenders.cooccurring import Cooccurring, CooccurringModel
-from tagweave_plugins.rows import tails
+from tagweave_plugins.shared.rows import tails
 
 # The tag that goes best with the resource counts 1 + this many times.
 _BOOST = 10
@@ -21,14 +21,14 @@ class RecencyModel:
     association: CooccurringModel | None
 
     def score(self, queries: tw.Queries) -> tw.Scores:
-        posts = queries.users @ self.user_posts
+        posts = tw.pick_rows(self.user_posts, queries.user)
         ages = np.repeat(queries.time, tw.row_lengths(posts)) - self.time[posts.indices]
         # fmax makes an unknown age zero, so that without any times each use counts once.
         posts.data = (np.fmax(ages, 0) + 1) ** -self.decay
         activation = posts @ self.post_tags
         if self.association is None:
             return activation
-        seeds = queries.resources @ self.association.resource_shares
+        seeds = tw.pick_rows(self.association.resource_shares, queries.resource)
         association = seeds + seeds @ self.association.companions
         relative = tw.scale_rows(association, tw.reciprocal(tw.row_maxima(association)))
         return activation + _BOOST * activation.multiply(relative)

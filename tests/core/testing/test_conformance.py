@@ -8,7 +8,7 @@ import pytest
 from hypothesis import settings
 
 import tagweave as tw
-from tagweave.registry import registry
+from tagweave.registry.entries import registry
 from tagweave.testing import ConformanceError, check_recommender, check_weighting
 
 EXAMPLES = max(settings().max_examples // 8, 1)

@@ -11,11 +11,11 @@ import pytest
 
 import tagweave as tw
 from helpers import post, write_jsonl
-from tagweave.registry import registry, version
+from tagweave.registry.entries import registry, version
 from tagweave_plugins.experiments import provenance, statistics
+from tagweave_plugins.experiments.report import page
 from tagweave_plugins.experiments.runner import run_experiment
 from tagweave_plugins.recommenders.counting import PopularModel, UserTagsModel
-from tagweave_plugins.report import page
 from tagweave_plugins.synthetic import generate
 
 ROWS = generate(300, seed=1).to_dict("records")

@@ -1,0 +1,48 @@
+"""Names and their integer codes."""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Iterable
+from itertools import repeat
+from typing import Any
+
+import attrs
+import numpy as np
+import pandas as pd
+
+from tagweave.data.sparse import Codes
+
+
+@attrs.frozen(eq=False)
+class Vocabulary:
+    """Distinct names in sorted order. A name's code is its place, so no code depends on rows."""
+
+    names: pd.Index
+
+    @classmethod
+    def of(cls, values: Any) -> tuple[Vocabulary, Codes]:
+        """The vocabulary of some texts, and the code of each."""
+        codes, names = pd.array(values, dtype="str").factorize()
+        order = names.argsort()
+        places = np.empty(len(order), np.int32)
+        places[order] = np.arange(len(order))
+        return cls(pd.Index(names[order])), places[codes]
+
+    def __len__(self) -> int:
+        return len(self.names)
+
+    def codes(self, names: Iterable[str]) -> Codes:
+        """The code of each name, or -1 where it is unknown."""
+        return np.fromiter(map(self._codes.get, names, repeat(-1)), np.int32)
+
+    def used(self, codes: Codes) -> tuple[Vocabulary, Codes]:
+        """Only the names that occur in `codes`, and those codes renumbered."""
+        present = np.bincount(codes, minlength=len(self)) > 0
+        if present.all():
+            return self, codes
+        return Vocabulary(self.names[present]), (np.cumsum(present, dtype=np.int32) - 1)[codes]
+
+    @functools.cached_property
+    def _codes(self) -> dict[str, int]:
+        return dict(zip(self.names.tolist(), range(len(self)), strict=True))

@@ -1,0 +1,1 @@
+"""The trained model: suggestions, ranking, private and newer posts, and model files."""

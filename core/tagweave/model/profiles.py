@@ -1,0 +1,198 @@
+"""What the shared model has not seen: private posts, and changes since it was fitted."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from functools import cached_property
+from typing import Any, TypeAlias
+
+import attrs
+import numpy as np
+
+from tagweave.data.assembly import assemble
+from tagweave.data.folksonomy import NOBODY, Folksonomy
+from tagweave.data.rows import columns_of
+from tagweave.data.sparse import Codes, Floats, Mask
+from tagweave.data.text import tag_key
+from tagweave.data.values import NATIVE, Columns
+
+Post: TypeAlias = Mapping[str, Any]
+# By resource: the post that a user has of it now, or None for one that was forgotten.
+Changes: TypeAlias = Mapping[str, Post | None]
+
+
+@attrs.frozen(eq=False)
+class Profile:
+    """One user's posts: those at `places` among the `trained` ones, with the `changes` since.
+
+    The two are put together only when the user next asks, so a change costs little.
+    """
+
+    trained: Folksonomy
+    places: Codes
+    changes: Changes = attrs.field(factory=dict)
+
+    def __len__(self) -> int:
+        return len(self.kept) + len(self.learned)
+
+    @cached_property
+    def kept(self) -> Codes:
+        """The places of the trained posts that still stand."""
+        return self.places[~self._among(self.changes)]
+
+    @cached_property
+    def learned(self) -> list[Post]:
+        return [post for post in self.changes.values() if post]
+
+    @cached_property
+    def posts(self) -> Folksonomy:
+        return _united(self.trained.subset(self.kept), self.learned)
+
+    @cached_property
+    def unseen(self) -> frozenset[str]:
+        """The resources of the posts that the shared model was not fitted on."""
+        private = self.kept[_hidden(self.trained, self.trained.private[self.kept])]
+        resources = self.trained.resources.names[self.trained.resource[private]]
+        return frozenset([*resources.tolist(), *(post["resource"] for post in self.learned)])
+
+    @cached_property
+    def novelty(self) -> Floats:
+        """For each of the user's tags, the share of its uses that are unseen."""
+        unseen = self.posts.resources.names.isin(self.unseen)[self.posts.resource]
+        return np.asarray(unseen @ self.posts.post_tags / self.posts.tag_use)
+
+    @cached_property
+    def withdrawn(self) -> bool:
+        """Whether a post that the shared model was fitted on is now private or forgotten."""
+        gone = [name for name, post in self.changes.items() if not _is_public(self.trained, post)]
+        return not _hidden(self.trained, self.trained.private[self.places[self._among(gone)]]).all()
+
+    def _among(self, resources: Iterable[str]) -> Mask:
+        return np.isin(self.trained.resource[self.places], self.trained.resources.codes(resources))
+
+
+@attrs.frozen(eq=False)
+class Profiles:
+    """The posts as `trained`, the part of them that is `shared`, and the users `revised` since.
+
+    `public_use` counts, for each shared tag, the posts that carry it and are public now.
+    """
+
+    trained: Folksonomy
+    shared: Folksonomy
+    with_private: frozenset[str]
+    public_use: Floats
+    revised: Mapping[str, Profile] = attrs.field(factory=dict)
+
+    @classmethod
+    def of(cls, trained: Folksonomy, shared: Folksonomy) -> Profiles:
+        owners = np.unique(trained.user[_hidden(trained, trained.private)])
+        return cls(trained, shared, frozenset(trained.users.names[owners]), shared.tag_use)
+
+    def __len__(self) -> int:
+        return len(self.trained) + sum(len(p) - len(p.places) for p in self.revised.values())
+
+    @cached_property
+    def visible(self) -> Mask | None:
+        """Which shared tags a public post still has. None stands for all."""
+        return None if self.public_use.all() else self.public_use > 0
+
+    @cached_property
+    def current(self) -> Folksonomy:
+        """Every post as it stands now."""
+        if not self.revised:
+            return self.trained
+        kept = np.ones(len(self.trained), bool)
+        for profile in self.revised.values():
+            kept[profile.places] = False
+            kept[profile.kept] = True
+        learned = [post for profile in self.revised.values() for post in profile.learned]
+        return _united(self.trained.subset(kept), learned)
+
+    def has_unseen(self, user: str) -> bool:
+        if user in self.revised:
+            return bool(self.revised[user].unseen)
+        return user in self.with_private
+
+    def profile(self, user: str) -> Profile:
+        if user in self.revised:
+            return self.revised[user]
+        (code,), posts = self.trained.users.codes([user]), self.trained.user_posts
+        start, stop = posts.indptr[code : code + 2] if code >= 0 else (0, 0)
+        return Profile(self.trained, posts.indices[start:stop])
+
+    def learn(self, posts: Folksonomy) -> Profiles:
+        """Add posts, each in place of any that its user had of that resource."""
+        columns = _columns(posts)
+        changes: dict[str, dict[str, Post]] = {}
+        for values in zip(*columns.values(), strict=True):
+            post = dict(zip(columns, values, strict=True))
+            changes.setdefault(post["user"], {})[post["resource"]] = post
+        return self._revise(changes)
+
+    def forget(self, user: str, resource: str | None) -> Profiles:
+        """Drop one post, or all of a user's."""
+        old, names = self.profile(user), self.trained.resources.names
+        if resource is None:
+            gone = [*names[self.trained.resource[old.kept]].tolist(), *old.changes]
+        else:
+            gone = [resource]
+        revised = self._revise({user: dict.fromkeys(gone)})
+        return revised if len(revised.profile(user)) < len(old) else self
+
+    def _revise(self, changes_of: Mapping[str, Changes]) -> Profiles:
+        revised, use = dict(self.revised), self.public_use.copy()
+        dropped = np.zeros(len(self.trained), bool)
+        removed: list[Post | None] = []
+        added: list[Post | None] = []
+        for user, changes in changes_of.items():
+            old = self.profile(user)
+            new = revised[user] = attrs.evolve(old, changes={**old.changes, **changes})
+            dropped[old.kept] = True
+            dropped[new.kept] = False
+            removed += map(old.changes.get, changes)
+            added += changes.values()
+
+        dropped &= ~_hidden(self.trained, self.trained.private)
+        tags = self.trained.written[np.flatnonzero(dropped)].indices
+        for keys, step in (
+            (self.trained.tags.names[tags].tolist(), -1),
+            (self._public_tags(removed), -1),
+            (self._public_tags(added), 1),
+        ):
+            codes = self.shared.tags.codes(keys)
+            np.add.at(use, codes[codes >= 0], step)
+        return attrs.evolve(self, public_use=use, revised=revised)
+
+    def _public_tags(self, posts: Iterable[Post | None]) -> list[str]:
+        public = (post for post in posts if post and _is_public(self.trained, post))
+        return [tag_key(tag) for post in public for tag in post["tags"]]
+
+
+def _hidden(posts: Folksonomy, private: Mask) -> Mask:
+    """One person has nobody to hide a post from."""
+    return private & (not posts.one_person)
+
+
+def _is_public(posts: Folksonomy, post: Post | None) -> bool:
+    return post is not None and not _hidden(posts, post["private"])
+
+
+def _columns(posts: Folksonomy) -> Columns:
+    # A frame leaves out the user of one person's posts, and rounds the times.
+    exact: Columns = {"user": [NOBODY] * len(posts)} if posts.one_person else {}
+    return columns_of(posts.to_frame()) | exact | {"time": posts.time.tolist()}
+
+
+def _united(kept: Folksonomy, learned: list[Post]) -> Folksonomy:
+    if not learned:
+        # An emptied collection stays one person's, which only its one nameless user tells.
+        return attrs.evolve(kept.compact(), users=kept.users) if kept.one_person else kept.compact()
+    columns = _columns(kept)
+    names = {*NATIVE, *columns}.union(*learned)
+    return assemble(
+        {
+            name: columns.get(name, [""] * len(kept)) + [post.get(name, "") for post in learned]
+            for name in names
+        }
+    )

@@ -1,0 +1,52 @@
+"""The pluggy hooks, for plugins that need more than an entry point per component."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable
+from contextlib import AbstractContextManager
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import pluggy
+
+from tagweave.runtime.processes import Workers
+
+if TYPE_CHECKING:
+    from tagweave.evaluation.results import Result, Results
+
+hookspec = pluggy.HookspecMarker("tagweave")
+hookimpl = pluggy.HookimplMarker("tagweave")
+
+
+class Entry(NamedTuple):
+    """A component that can be had by name. `origin` names its distribution."""
+
+    kind: str
+    name: str
+    origin: str
+    loader: Callable[[], Any]
+
+
+@hookspec
+def tagweave_components() -> Iterable[Entry]:  # type: ignore[empty-body]
+    """Yield an `Entry`, or a plain tuple like one, for each component on offer."""
+
+
+@hookspec
+def tagweave_result(result: Result, dataset: str, split: str, seed: int) -> None:
+    """Observe a result that `tagweave evaluate` or `tagweave run` has just measured."""
+
+
+@hookspec(firstresult=True)
+def tagweave_report(results: Results, path: Path, dataset: str, examples: bool) -> Path | None:
+    """Write a report and return its path, or return None to leave it to another plugin.
+
+    Without `examples`, the report must show nothing of any single post.
+    """
+
+
+@hookspec(firstresult=True)
+def tagweave_workers(
+    scheduler: str, function: Callable[[Any], Any]
+) -> AbstractContextManager[Workers] | None:
+    """Connect to a cluster whose workers apply `function`, or return None for another's address."""

@@ -1,0 +1,1 @@
+"""Analyzers, which turn a text into its words."""

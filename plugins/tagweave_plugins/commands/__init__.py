@@ -1,0 +1,1 @@
+"""The commands that are a thin layer over the library."""

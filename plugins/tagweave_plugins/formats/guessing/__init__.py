@@ -1,0 +1,1 @@
+"""Guesses about a table that no format settles: its columns, separators, dates and privacy."""

@@ -1,0 +1,1 @@
+"""Metrics, which judge the suggestions for test posts."""

@@ -1,0 +1,1 @@
+"""Recommenders that spread weight over a graph."""

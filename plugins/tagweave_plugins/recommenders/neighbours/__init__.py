@@ -1,0 +1,1 @@
+"""Recommenders that take the tags of similar users or resources."""

@@ -1,0 +1,99 @@
+"""User-based and item-based collaborative filtering (Gemmell et al. 2009, equations 6 and 7).
+
+They mirror each other. A query's neighbours are found among some posts (its resource's, or its
+user's), by comparing each post's other end with the query's own.
+"""
+
+from typing import Literal
+
+import attrs
+import numpy as np
+from attrs.validators import ge, in_, optional
+
+import tagweave as tw
+from tagweave_plugins.shared.rows import row_products, tails
+
+Similarity = Literal["cosine", "jaccard"]
+
+
+@attrs.frozen(eq=False)
+class NeighboursModel:
+    """`posts` lists the candidates, and `ends` is each post's row in `vectors`."""
+
+    of_users: bool
+    posts: tw.Matrix
+    ends: tw.Codes
+    vectors: tw.Matrix
+    post_tags: tw.Matrix
+    k: int
+    similarity: str
+
+    def score(self, queries: tw.Queries) -> tw.Scores:
+        own = queries.user if self.of_users else queries.resource
+        among = queries.resource if self.of_users else queries.user
+        candidates = tw.pick_rows(self.posts, np.where(own >= 0, among, -1))
+        a, b = np.repeat(own, tw.row_lengths(candidates)), self.ends[candidates.indices]
+        similarities = self._similarities(a, b) * (a != b)
+        nearest = tw.top(tw.with_values(candidates, similarities / self.k), self.k)
+        return nearest @ self.post_tags
+
+    def _similarities(self, a: tw.Codes, b: tw.Codes) -> tw.Floats:
+        rows = self.vectors
+        products = row_products(rows, a, rows, b)
+        if self.similarity == "cosine":
+            # Rounded, so that equally near neighbours tie whatever the order of the sums.
+            return products.round(12)
+        sizes = [rows.indptr[codes + 1] - rows.indptr[codes] for codes in (a, b)]
+        return np.asarray(products / (sizes[0] + sizes[1] - products))
+
+
+def _vectors(counts: tw.Matrix, similarity: Similarity) -> tw.Matrix:
+    if similarity == "cosine":
+        return tw.unit_rows(counts)
+    return tw.with_values(counts, np.ones(counts.nnz))
+
+
+@attrs.frozen(kw_only=True)
+class UserKnn:
+    """The tags given to this resource by the `k` users most like this one.
+
+    Users are vectors `over` their tags or their resources. Jaccard similarity ignores counts.
+    `last` keeps to that many of the resource's newest posts.
+    """
+
+    k: int = attrs.field(default=20, validator=ge(1))
+    over: Literal["tags", "resources"] = attrs.field(
+        default="tags", validator=in_(("tags", "resources"))
+    )
+    similarity: Similarity = attrs.field(default="cosine", validator=in_(("cosine", "jaccard")))
+    last: int | None = attrs.field(default=None, validator=optional(ge(1)))
+
+    def fit(self, data: tw.Folksonomy, context: tw.Context) -> NeighboursModel:
+        counts = data.user_tags if self.over == "tags" else data.user_resources
+        vectors = _vectors(counts, self.similarity)
+        posts = tails(data.resource_posts, self.last)
+        return NeighboursModel(
+            True, posts, data.user, vectors, data.post_tags, self.k, self.similarity
+        )
+
+
+@attrs.frozen(kw_only=True)
+class ItemKnn:
+    """The tags that this user gave to the `k` resources most like this one.
+
+    Resources are vectors `over` their tags or their users. Jaccard similarity ignores counts.
+    `last` keeps to that many of the user's newest posts.
+    """
+
+    k: int = attrs.field(default=15, validator=ge(1))
+    over: Literal["tags", "users"] = attrs.field(default="tags", validator=in_(("tags", "users")))
+    similarity: Similarity = attrs.field(default="cosine", validator=in_(("cosine", "jaccard")))
+    last: int | None = attrs.field(default=None, validator=optional(ge(1)))
+
+    def fit(self, data: tw.Folksonomy, context: tw.Context) -> NeighboursModel:
+        counts = data.resource_tags if self.over == "tags" else data.user_resources.T.tocsr()
+        vectors = _vectors(counts, self.similarity)
+        posts = tails(data.user_posts, self.last)
+        return NeighboursModel(
+            False, posts, data.resource, vectors, data.post_tags, self.k, self.similarity
+        )

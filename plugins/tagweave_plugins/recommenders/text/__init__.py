@@ -1,0 +1,1 @@
+"""Recommenders that read the text of a query."""

@@ -1,0 +1,1 @@
+"""What several plugins share: compiled kernels, row operations and embeddings."""

@@ -1,0 +1,1 @@
+"""Splitters, which divide posts into training and test posts."""

@@ -1,5 +1,0 @@
-"""The random walk behind FolkRank, solved for many queries side by side."""
-
-from tagweave_plugins.walk.solver import Walk
-
-__all__ = ["Walk"]

@@ -1,0 +1,1 @@
+"""Weightings, which turn posts into the edges of a graph."""

@@ -1,0 +1,31 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy import sparse
+
+import tagweave as tw
+
+RIGHT = sparse.csr_array(np.array([[0, 2.0, 3], [0, 0, 0], [5, 0, 7], [0, 1, 0]]))
+
+
+@given(st.lists(st.integers(-1, 3), max_size=6))
+def test_picking_rows_equals_a_product_of_plain_scipy_arrays(codes):
+    codes = np.array(codes, int)
+    picked, product = tw.pick_rows(RIGHT, codes), tw.one_hot(codes, 4) @ RIGHT
+    assert np.array_equal(picked.toarray(), product.toarray())
+    assert type(picked) is type(tw.one_hot(codes, 4)) is sparse.csr_array
+    picked.check_format(full_check=True)
+
+
+@pytest.mark.parametrize("codes", [[2], [2, -1, 0]])
+def test_picked_rows_keep_their_order_and_share_nothing(codes):
+    picked = tw.pick_rows(RIGHT, np.array(codes))
+    assert picked.indices[:2].tolist() == [0, 2]
+    assert not np.shares_memory(picked.data, RIGHT.data)
+    assert not np.shares_memory(picked.indices, RIGHT.indices)
+
+
+def test_shapes_that_do_not_fit_are_refused():
+    with pytest.raises(ValueError, match="mismatch"):
+        tw.one_hot(np.array([0]), 3) @ RIGHT

@@ -1,0 +1,112 @@
+import json
+import subprocess
+import sys
+
+import pytest
+
+import tagweave as tw
+from helpers import POSTS, post, write_jsonl
+
+
+@pytest.fixture
+def data(tmp_path):
+    return write_jsonl(tmp_path / "posts.jsonl", POSTS)
+
+
+@pytest.fixture
+def model(cli, data, tmp_path):
+    cli("train", data, "-r", "hybrid(user_tags, resource_tags)", "-o", tmp_path / "m.tw")
+    return tmp_path / "m.tw"
+
+
+def test_help_imports_no_numpy():
+    code = "from tagweave.cli.app import main; main()"
+    command = [sys.executable, "-X", "importtime", "-c", code, "--help"]
+    run = subprocess.run(command, capture_output=True, text=True, check=True)
+    assert "evaluate" in run.stdout
+    assert "typer" in run.stderr
+    assert "numpy" not in run.stderr
+
+
+def test_stats(cli, data):
+    assert json.loads(cli("stats", data, "--json").stdout)["assignments"] == 8
+    assert "assignments" in cli("stats", data).stdout
+
+
+def test_suggest(cli, model):
+    answer = json.loads(cli("suggest", model, "--user", "ann", "--tag", "a", "--json").stdout)
+    assert answer == {"suggestions": [{"tag": "b", "score": pytest.approx(1 / 6)}]}
+    explained = cli("suggest", model, "--user", "ann", "--resource", "r1", "--explain").stdout
+    assert "user_tags 57%, resource_tags 43%" in explained
+    assert cli("suggest", model).stderr == "No suggestions.\n"
+
+
+def test_suggest_for_a_file(cli, model, tmp_path):
+    queries = write_jsonl(tmp_path / "q.jsonl", [{"user": "cy"}, {}, {"user": "cy"}])
+    printed = cli("suggest", model, "--queries", queries).stdout
+    first = {"user": "cy", "resource": None, "tags": ["c"], "scores": [0.5]}
+    empty = {"user": None, "resource": None, "tags": [], "scores": []}
+    assert list(map(json.loads, printed.splitlines())) == [first, empty, first]
+    cli("suggest", model, "--queries", queries, "-o", tmp_path / "out.jsonl")
+    assert (tmp_path / "out.jsonl").read_text() == printed
+
+
+def test_evaluate(cli, data):
+    assert "temporal(share=0.1, limit=5000, seed=0)" in cli("evaluate", data).stdout
+    document = json.loads(cli("evaluate", data, "-r", "popular", "--core", 2, "--json").stdout)
+    assert document["results"][0]["recommender"] == "popular(k=None)"
+    assert document["results"][0]["metrics"]["recall@2"] == 1
+
+
+def test_plugins(cli):
+    assert "post_nodes" in cli("plugins").stdout
+    (described,) = json.loads(cli("plugins", "item_knn", "--json").stdout)["plugins"]
+    k = described["parameters"][0]
+    assert (k["name"], k["default"], k["takes"]) == ("k", "15", "a whole number")
+    assert "cooccurrence" in cli("plugins", "folkrank").stdout
+    assert "components load" in cli("plugins", "--check").stdout
+
+
+def test_demo_says_that_it_is_synthetic(cli):
+    printed = cli("demo", "--posts", 400).stdout
+    assert printed.lower().count("synthetic") >= 3
+    assert "folkrank" in printed
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ("train absent.jsonl -r folkrnk -o new.tw", "did you mean 'folkrank'"),
+        ("train absent.jsonl -o new.tw", "absent.jsonl: no such file"),
+        ("train posts.jsonl -o no/new.tw", "there is no folder"),
+        ("train posts.jsonl -o posts.jsonl", "it is also the input"),
+        ("train posts.jsonl -r word_tags(fields=titel) -o new.tw", "did you mean 'title'"),
+        ("suggest posts.jsonl", "not a model file"),
+        ("suggest m.tw --time soon", "time must be"),
+        ("suggest m.tw --queries posts.jsonl --user ann", "from the file alone"),
+        ("evaluate posts.jsonl --split temporal(share=2)", "'share' must be < 1"),
+        ("plugins folkrnk", "did you mean 'folkrank'"),
+        ("evalute", "evaluate"),
+    ],
+)
+def test_a_mistake_is_one_message_and_writes_nothing(cli, model, monkeypatch, arguments, message):
+    monkeypatch.chdir(model.parent)
+    result = cli(*arguments.split(), status=2)
+    assert message in result.stderr
+    assert result.stdout == ""
+    assert sorted(path.name for path in model.parent.iterdir()) == ["m.tw", "posts.jsonl"]
+
+
+def test_ctrl_c(cli, data, tmp_path, monkeypatch):
+    def interrupt(*_, **__):
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(tw, "train", interrupt)
+    assert cli("train", data, "-o", tmp_path / "m.tw", status=130).stderr == "interrupted\n"
+
+
+def test_users_text_stays_text(cli, tmp_path):
+    tw.train([post("u", "r", "[bold]x[/bold] \x1b[31mred :smile:")], "popular").save(tmp_path / "m")
+    printed = cli("suggest", tmp_path / "m").stdout
+    assert "\x1b" not in printed
+    assert all(tag in printed for tag in ("[bold]x[/bold]", "\\x1b[31mred", ":smile:"))

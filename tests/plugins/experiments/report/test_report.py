@@ -1,0 +1,162 @@
+import json
+import shutil
+import subprocess
+from html.parser import HTMLParser
+from xml.etree import ElementTree
+
+import pytest
+
+import tagweave as tw
+from helpers import POSTS, post, write_jsonl
+from tagweave.registry.entries import registry
+from tagweave_plugins.experiments.report import page
+from tagweave_plugins.experiments.report.text import latex, markdown, visible
+from tagweave_plugins.experiments.runner import run_experiment
+from tagweave_plugins.synthetic import generate
+
+NAME = r"[_$\frac$] <script>&|%#{~^"
+TAG = "<img src=x>"
+
+
+class Page(HTMLParser):
+    def __init__(self, path):
+        super().__init__()
+        self.elements, self.addresses, self.texts = set(), [], []
+        self.feed(path.read_text(encoding="utf-8"))
+
+    def handle_starttag(self, tag, attrs):
+        self.elements.add(tag)
+        self.addresses += [value for name, value in attrs if name in ("src", "href")]
+
+    def handle_data(self, data):
+        self.texts.append(data.strip())
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    """The results of an experiment in which every name is awkward."""
+    folder = tmp_path_factory.mktemp("report")
+    rows = generate(400, seed=2).to_dict("records")
+    rows = [row | {"tags": [*row["tags"], TAG], "title": f"<script>{row['title']}"} for row in rows]
+    write_jsonl(folder / "posts.jsonl", rows)
+    name = json.dumps(NAME)
+    (folder / "e.toml").write_text(f"""
+        title = {name}
+        split = "leave_post_out"
+        datasets."../<script>" = "posts.jsonl"
+        [recommenders]
+        {name} = "popular"
+        "_hidden" = {{ spec = "hybrid(user_tags, popular)", grid.alpha = [0, 1] }}
+        "*bell\\u0007" = {{ spec = "word_tags", grid.fields = ["title", ["title", "url"]] }}
+    """)
+    run_experiment(folder / "e.toml", folder / "out")
+    return folder / "out"
+
+
+def test_the_page_needs_nothing_else_and_its_names_stay_text(folder):
+    shown = Page(folder / "report.html")
+    assert all(address.startswith(("data:", "#")) for address in shown.addresses)
+    assert not shown.elements & {"script", "link"}
+    assert {NAME, TAG, "../<script>", "*bell\\x07"} <= set(shown.texts)
+
+
+def test_the_files_beside_it(folder):
+    figures = ["accuracy", "curves", "sweep-alpha", "sweep-fields", "time"]
+    assert {path.name for path in (folder / "report-files").glob("[!.]*")} == {
+        *(f"script-{figure}.svg" for figure in figures),
+        *(f"script-{table}.{kind}" for table in ("table", "slices") for kind in ("md", "tex")),
+    }
+
+
+@pytest.mark.parametrize("figure", ["accuracy", "curves", "time"])
+def test_names_stay_text_in_figures(folder, figure):
+    svg = ElementTree.parse(folder / f"report-files/script-{figure}.svg")
+    assert {NAME, "_hidden", "*bell\\x07"} <= {text.text for text in svg.iterfind(".//{*}text")}
+
+
+def test_the_tables_have_the_measured_figures(folder):
+    rows = json.loads((folder / "results.json").read_text())["metrics"][:3]
+    for kind, skipped in ("md", 2), ("tex", 8):
+        lines = (folder / f"report-files/script-table.{kind}").read_text().splitlines()[skipped:]
+        for row, line in zip(rows, lines, strict=False):
+            assert all(f"{row[key]:.3f}" in line for key in ("value", "low", "high"))
+
+
+def test_marks_follow_the_corrected_test(folder):
+    rows = json.loads((folder / "results.json").read_text())["metrics"][1:3]
+    lines = (folder / "report-files/script-table.md").read_text().splitlines()[3:5]
+    marks = ["▲" in line.split("|")[2] for line in lines]
+    assert marks == [row["p_holm"] < 0.05 and row["difference"] > 0 for row in rows]
+    assert any(marks)
+
+
+def test_escapes():
+    assert markdown("a|b *c* <d> $e$") == r"a\|b \*c\* \<d\> \$e\$"
+    assert latex(r"[a_b] 5% \end") == r"{[}a\_b{]} 5\% \textbackslash{}end"
+    assert visible("a\nb\u202e\x00") == r"a b\u202e\x00"
+
+
+@pytest.mark.skipif(not shutil.which("pdflatex"), reason="pdflatex is not installed")
+def test_the_latex_compiles(folder, tmp_path):
+    tables = "".join(path.read_text() for path in (folder / "report-files").glob("*.tex"))
+    preamble = r"\documentclass{article}\usepackage{booktabs}\begin{document}"
+    (tmp_path / "paper.tex").write_text(f"{preamble}\n{tables}\\end{{document}}")
+    command = ["pdflatex", "-halt-on-error", "-interaction=nonstopmode", "paper.tex"]
+    run = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
+    assert run.returncode == 0, run.stdout
+
+
+def test_evaluate_reports_even_on_a_handful_of_posts(cli, tmp_path):
+    data = write_jsonl(tmp_path / "posts.jsonl", POSTS)
+    specs = "-r", "popular", "-r", "popular"
+    printed = cli("evaluate", data, *specs, "--json", "--report", tmp_path / "out.html")
+    assert len(json.loads(printed.stdout)["results"]) == 2
+    texts = Page(tmp_path / "out.html").texts
+    assert {"popular #1", "popular #2", "True tags"} <= set(texts)
+    assert any("too few for intervals" in text for text in texts)
+    assert (tmp_path / "out-files/posts-jsonl-curves.svg").exists()
+
+
+class TestWithoutFigures:
+    @pytest.fixture(autouse=True)
+    def no_figures(self, monkeypatch):
+        monkeypatch.setattr(page, "pictures", lambda *_: [])
+
+    def test_a_private_test_post_is_not_shown(self, cli, tmp_path):
+        data = write_jsonl(tmp_path / "posts.jsonl", POSTS)
+        test = write_jsonl(tmp_path / "test.jsonl", [post("cy", "diary", "secret", private=True)])
+        cli("evaluate", data, "--test", test, "-r", "popular", "--report", tmp_path / "out.html")
+        assert not {"diary", "secret"} & set(Page(tmp_path / "out.html").texts)
+
+    def test_a_new_report_removes_only_the_old_ones_files(self, small, tmp_path):
+        results = tw.evaluate(small, "popular")
+        results.report(tmp_path / "r.html", dataset="old")
+        (tmp_path / "r-files/mine.md").write_text("notes")
+        results.report(tmp_path / "r.html", dataset="new")
+        left = {path.name for path in (tmp_path / "r-files").glob("*.md")}
+        assert left == {"mine.md", "new-table.md"}
+
+    def test_datasets_with_like_names_keep_their_own_files(self, tmp_path):
+        write_jsonl(tmp_path / "p.jsonl", POSTS)
+        text = 'recommenders = ["popular"]\ndatasets = {"a b" = "p.jsonl", "A-B" = "p.jsonl"}'
+        (tmp_path / "e.toml").write_text(text)
+        run_experiment(tmp_path / "e.toml", tmp_path / "out")
+        assert len(list((tmp_path / "out/report-files").glob("a-b-table*.md"))) == 2
+        assert "| a b | A-B |" in (tmp_path / "out/report-files/overview.md").read_text()
+
+    @pytest.mark.parametrize(
+        ("target", "message"),
+        [("posts.jsonl", "also the input"), ("no/r.html", "no folder"), ("sub", "regular file")],
+    )
+    def test_a_bad_path_writes_nothing(self, cli, tmp_path, target, message):
+        data = write_jsonl(tmp_path / "posts.jsonl", POSTS)
+        (tmp_path / "sub").mkdir()
+        printed = cli("evaluate", data, "-r", "popular", "--report", tmp_path / target, status=2)
+        assert message in printed.stderr
+        assert sorted(path.name for path in tmp_path.iterdir()) == ["posts.jsonl", "sub"]
+
+
+def test_without_a_report_plugin(small, tmp_path, fresh_registry):
+    registry().manager.unregister(name="tagweave_plugins.experiments.report.hook of tagweave")
+    with pytest.raises(tw.PluginError, match="no plugin wrote the report"):
+        tw.evaluate(small, "popular").report(tmp_path / "r.html")
