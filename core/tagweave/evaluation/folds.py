@@ -6,7 +6,6 @@ import numpy as np
 
 from tagweave.data.folksonomy import Folksonomy
 from tagweave.data.sparse import Codes, row_lengths
-from tagweave.errors import DataError
 
 
 class Fold(NamedTuple):
@@ -20,10 +19,8 @@ class Fold(NamedTuple):
         return cls(data.subset(~held), data.subset(held))
 
 
-def newest_first(data: Folksonomy, seed: int) -> Codes:
+def newest_first(data: Folksonomy, seed: int | np.random.Generator) -> Codes:
     """The posts from newest to oldest, with ties shuffled. Those without a time come last."""
-    if not data.has_times:
-        raise DataError("these posts have no times; split them with leave_post_out or shuffled")
     return np.lexsort((np.random.default_rng(seed).random(len(data)), -data.time))
 
 

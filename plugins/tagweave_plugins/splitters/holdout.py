@@ -9,30 +9,47 @@ from attrs.validators import ge, gt, lt, optional
 import tagweave as tw
 
 
-def _first_of_each_user(data: tw.Folksonomy, order: tw.Codes) -> tw.Fold:
+def by_time(data: tw.Folksonomy, seed: int) -> tw.Codes:
+    """The posts from newest to oldest, for a protocol that means nothing without times."""
+    if not data.has_times:
+        raise tw.DataError("these posts have no times; split them with leave_post_out or shuffled")
+    return tw.newest_first(data, seed)
+
+
+def first_of_each_user(data: tw.Folksonomy, order: tw.Codes) -> tw.Codes:
+    """For each user who has more than one post, the one that comes first in `order`."""
     users, firsts = np.unique(data.user[order], return_index=True)
     has_several = tw.row_lengths(data.user_posts)[users] > 1
-    return tw.Fold.holding_out(data, order[firsts[has_several]])
+    return order[firsts[has_several]]
 
 
 @attrs.frozen(kw_only=True)
 class LeavePostOut:
-    """Hold out one random post of each user who has more than one, as the papers do."""
+    """Hold out one random post of each user who has more than one, as the papers do.
+
+    Args:
+        seed: Decides which post is held out.
+    """
 
     seed: int = attrs.field(default=0, validator=ge(0))
 
     def split(self, data: tw.Folksonomy) -> Iterator[tw.Fold]:
-        yield _first_of_each_user(data, np.random.default_rng(self.seed).permutation(len(data)))
+        order = np.random.default_rng(self.seed).permutation(len(data))
+        yield tw.Fold.holding_out(data, first_of_each_user(data, order))
 
 
 @attrs.frozen(kw_only=True)
 class LeaveLastOut:
-    """Hold out the newest post of each user who has more than one."""
+    """Hold out the newest post of each user who has more than one.
+
+    Args:
+        seed: Breaks ties in time.
+    """
 
     seed: int = attrs.field(default=0, validator=ge(0))
 
     def split(self, data: tw.Folksonomy) -> Iterator[tw.Fold]:
-        yield _first_of_each_user(data, tw.newest_first(data, self.seed))
+        yield tw.Fold.holding_out(data, first_of_each_user(data, by_time(data, self.seed)))
 
 
 @attrs.frozen(kw_only=True)
@@ -48,15 +65,27 @@ class _Share:
 
 @attrs.frozen(kw_only=True)
 class Temporal(_Share):
-    """Hold out the newest `share` of all posts, and no more than `limit` of them."""
+    """Hold out the newest of all posts.
+
+    Args:
+        share: The share of all posts to hold out.
+        limit: The most posts to hold out.
+        seed: Breaks ties in time.
+    """
 
     def split(self, data: tw.Folksonomy) -> Iterator[tw.Fold]:
-        yield self._first(data, tw.newest_first(data, self.seed))
+        yield self._first(data, by_time(data, self.seed))
 
 
 @attrs.frozen(kw_only=True)
 class Shuffled(_Share):
-    """Hold out a random `share` of all posts, and no more than `limit` of them."""
+    """Hold out posts at random.
+
+    Args:
+        share: The share of all posts to hold out.
+        limit: The most posts to hold out.
+        seed: Decides which posts are held out.
+    """
 
     def split(self, data: tw.Folksonomy) -> Iterator[tw.Fold]:
         yield self._first(data, np.random.default_rng(self.seed).permutation(len(data)))
