@@ -1,0 +1,146 @@
+"""Near-copies: tags that differ only by case, accents, separators, a plural or a spelling."""
+
+from __future__ import annotations
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+import regex
+import Stemmer
+from scipy import sparse
+
+import tagweave as tw
+
+# `+` and `#` belong to a word, as in c++ and c#. So does a point between digits, as in 1.1.
+_WORD = regex.compile(r"(?:[\p{L}\p{N}\p{M}]|(?<=\d)\.(?=\d))+[+#]*")
+_ACCENTS = regex.compile(r"(?<=[\p{Latin}\p{Greek}])\p{M}+|['’]")
+_NUMBER = re.compile(r"[\d.+#]+")
+_NOT_PLURALS = frozenset({"news", "https", "windows", "ios", "aws", "dns", "gps", "its", "has"})
+_IRREGULAR_PLURALS = {"children": "child", "men": "man", "women": "woman", "mice": "mouse"}
+# Rewritten in this order, a singular and its plural end alike, and so do British and American
+# spellings. The result need not be a word: both `movie` and `movies` become `movy`.
+_ENDINGS = [
+    (re.compile(pattern), replacement)
+    for pattern, replacement in [
+        (r"(?<=.[^s])s$", ""),
+        (r"(?:(?<=..[sxzo])|(?<=.[cs]h))e$", ""),
+        (r"(?<=[^aeo]u|ia)s$", ""),
+        (r"(?<=..)ie$", "y"),
+        (r"(?<=...)our(?=$|ite|ing|ed|al)", "or"),
+        (r"(?<=...[iy])z(?=ation|ing|e[dr])", "s"),
+        (r"(?<=...[iy])z$", "s"),
+        (r"(?<=..[tb])re$", "er"),
+        (r"(?<=...e)ll(?=ing|e[dr])", "l"),
+        (r"(?<=..)ogue$", "og"),
+    ]
+]
+# Shorter names that are one letter apart are more often two things than one misspelt.
+_SHORTEST_MISSPELT, _SHORTEST_WITH_ANY_EDIT = 6, 8
+_LONGEST_COMPARED = 100
+
+
+def words_of(tag: str) -> list[str]:
+    """The words of a tag, without case or accents."""
+    return _WORD.findall(_ACCENTS.sub("", tw.normalize("NFD", tw.tag_key(tag))))
+
+
+class NearCopies:
+    """Finds which of some tags another tag nearly copies.
+
+    English plurals are always recognised, because tags in every language borrow English words.
+    With another `language`, by its Snowball name, words with the same stem are also alike.
+    """
+
+    def __init__(self, tags: Iterable[str], language: str = "english") -> None:
+        self._language = language
+        self._words: list[list[str]] = []
+        self._by_key: dict[str, list[int]] = defaultdict(list)
+        self._by_shape: dict[tuple[str, int], dict[int, str]] = defaultdict(dict)
+        for tag in tags:
+            self.add(tag)
+
+    def add(self, tag: str) -> None:
+        """Put one more tag after the others."""
+        place, words = len(self._words), words_of(tag)
+        self._words.append(words)
+        for key in self._keys(words) or [tag]:
+            self._by_key[key].append(place)
+        letters = "".join(words)
+        self._by_shape[letters[:1], len(letters)][place] = letters
+
+    def of(self, tag: str) -> list[int]:
+        """The places of the tags that this one equals or nearly copies, in order."""
+        words = words_of(tag)
+        alike = [place for key in self._keys(words) or [tag] for place in self._by_key.get(key, ())]
+        return sorted({*alike, *self._misspellings(words)})
+
+    def _keys(self, words: list[str]) -> set[str]:
+        """Texts of which two tags share one if they differ only in regular ways."""
+        letters = "".join(words)
+        if len(letters) > _LONGEST_COMPARED:
+            return {letters}
+        keys = {_regular(letters), "".join(map(_regular, words))}
+        if self._language != "english" and self._language in Stemmer.algorithms():
+            keys.add("".join(Stemmer.Stemmer(self._language, 0).stemWords(words)))
+        return keys - {""}
+
+    def _misspellings(self, words: list[str]) -> list[int]:
+        """The tags that are one slip of the hand away. Few slips change the first letter."""
+        from rapidfuzz import distance, process
+
+        letters = "".join(words)
+        if not _SHORTEST_MISSPELT - 1 <= len(letters) <= _LONGEST_COMPARED:
+            return []
+        return [
+            place
+            for length in range(len(letters) - 1, len(letters) + 2)
+            if (others := self._by_shape.get((letters[0], length)))
+            for _, edits, place in process.extract(
+                letters, others, scorer=distance.OSA.distance, score_cutoff=1, limit=None
+            )
+            if edits and _is_slip(words, self._words[place])
+        ]
+
+
+def near_copy_groups(tags: Sequence[str], language: str = "english") -> list[list[int]]:
+    """The places of the tags that are near-copies of each other, in groups of two or more."""
+    from scipy.sparse.csgraph import connected_components
+
+    index = NearCopies(tags, language)
+    pairs = [(place, other) for place, tag in enumerate(tags) for other in index.of(tag)]
+    ends = np.array(pairs, int).reshape(-1, 2).T
+    links = sparse.csr_array((np.ones(len(pairs)), tuple(ends)), shape=(len(tags), len(tags)))
+    groups: dict[int, list[int]] = defaultdict(list)
+    for place, group in enumerate(connected_components(links, directed=False)[1]):
+        groups[group].append(place)
+    return [group for group in groups.values() if len(group) > 1]
+
+
+def _regular(word: str) -> str:
+    """What the singular and plural of an English word, in either spelling, have in common."""
+    if word in _NOT_PLURALS:
+        return word
+    word = _IRREGULAR_PLURALS.get(word, word)
+    for pattern, replacement in _ENDINGS:
+        word = pattern.sub(replacement, word)
+    return word
+
+
+def _is_slip(words: list[str], others: list[str]) -> bool:
+    """Whether two tags that are one edit apart are likely to mean the same."""
+    one, other = "".join(words), "".join(others)
+    longest = max(len(one), len(other))
+    if longest < _SHORTEST_MISSPELT or _NUMBER.findall(one) != _NUMBER.findall(other):
+        return False
+    # A letter added at the end or replaced often makes another name: scalaz, graphml.
+    replaced = len(one) == len(other) and sorted(one) != sorted(other)
+    extended = one.startswith(other) or other.startswith(one)
+    if longest < _SHORTEST_WITH_ANY_EDIT and (replaced or extended):
+        return False
+    import wordfreq
+
+    # Two common words, such as contact and contract, are each spelt as they were meant.
+    common = wordfreq.get_frequency_dict("en", "small")
+    return not all(word in common for word in set(words) ^ set(others))
