@@ -8,32 +8,27 @@ from typing import Annotated, Any
 
 import fastapi
 from fastapi import APIRouter, Body, Depends, FastAPI, Request
-from fastapi.exceptions import RequestValidationError
-from fastapi.responses import FileResponse, JSONResponse
+from fastapi.responses import JSONResponse
 from fastapi.security import HTTPBearer
-from fastapi.staticfiles import StaticFiles
 from fastapi_offline import FastAPIOffline
 from pydantic import Discriminator, Field, Tag
 
 import tagweave as tw
 from tagweave_plugins.service import schemas
 from tagweave_plugins.service.answers import Batcher, answer_all
-from tagweave_plugins.service.guards import Guards
 from tagweave_plugins.service.live import LiveModel
 from tagweave_plugins.service.refits import Refits
 from tagweave_plugins.service.store import StoreError
+from tagweave_plugins.shared.web.site import problem, set_up
 
 _PAGE = Path(__file__).with_name("page")
-_POLICY = {"content-security-policy": "default-src 'self'; img-src data:; form-action 'none'"}
 _PROBLEMS: dict[int | str, dict[str, Any]] = {
     "4XX": {"model": schemas.Problem, "description": "Refused. Nothing has changed."},
     503: {"model": schemas.Problem, "description": "The store failed. Send the change again."},
 }
 
 
-def create_app(
-    live: LiveModel, *, refit_after: float, loopback: bool, token: str | None
-) -> FastAPI:
+def create_app(live: LiveModel, *, refit_after: float, token: str | None) -> FastAPI:
     """The application, which refits `live` while it runs and closes it afterwards."""
     refits = Refits(live, refit_after)
 
@@ -54,16 +49,11 @@ def create_app(
         # The guards check the token. This only tells the OpenAPI page to ask for it.
         dependencies=[Depends(HTTPBearer(auto_error=False))] if token else [],
         responses=_PROBLEMS,
-        exception_handlers={tw.TagweaveError: _refused, RequestValidationError: _invalid},
+        exception_handlers={StoreError: _unavailable},
     )
-    app.add_middleware(Guards, loopback=loopback, token=token)
+    set_up(app, _PAGE, token=token)
     _add_suggesting(app.router, live)
     _add_learning(app.router, live, refits)
-    app.mount("/page", StaticFiles(directory=_PAGE))
-
-    @app.get("/", include_in_schema=False)
-    async def page() -> FileResponse:
-        return FileResponse(_PAGE / "index.html", headers=_POLICY)
 
     @app.get("/healthz")
     async def health() -> schemas.Health:
@@ -141,21 +131,5 @@ async def _check_unambiguous(request: Request) -> None:
         raise tw.DataError("user and resource go in the address, and a DELETE has no body")
 
 
-async def _refused(_: Request, error: tw.TagweaveError) -> JSONResponse:
-    if isinstance(error, tw.DataError | tw.SpecError):
-        return _problem(422, str(error))
-    tw.notice(str(error))
-    return _problem(503 if isinstance(error, StoreError) else 500, str(error))
-
-
-async def _invalid(_: Request, error: RequestValidationError) -> JSONResponse:
-    # The usual answer repeats the input, which may be huge, or a NaN that JSON cannot hold.
-    reasons = (
-        f"{'.'.join(str(step)[:100] for step in found['loc'])}: {found['msg']}"
-        for found in error.errors()[:5]
-    )
-    return _problem(422, "; ".join(reasons))
-
-
-def _problem(status: int, detail: str) -> JSONResponse:
-    return JSONResponse({"detail": detail.encode(errors="replace").decode()}, status)
+async def _unavailable(_: Request, error: StoreError) -> JSONResponse:
+    return problem(503, str(error))

@@ -7,8 +7,7 @@ from typing import Annotated
 import typer
 
 import tagweave as tw
-
-_EXTRA = ("fastapi", "fastapi_offline", "pydantic", "starlette", "uvicorn")
+from tagweave_plugins.shared.web import needing_extra
 
 
 def serve(
@@ -33,15 +32,8 @@ def serve(
     ] = False,
 ) -> None:
     """Answer queries over HTTP, and learn from each post that is saved."""
-    try:
+    with needing_extra("serve"):
         from tagweave_plugins.service.server import run
-    except ModuleNotFoundError as error:
-        if error.name not in _EXTRA:
-            raise
-        raise tw.TagweaveError(
-            f"serve needs {error.name}, which comes with the extra `serve`: "
-            "in tagweave's folder, run pip install '.[serve]'"
-        ) from error
     token = os.environ.get("TAGWEAVE_TOKEN", "").strip() or None
     if token and not (token.isascii() and token.isprintable()):
         raise tw.TagweaveError("TAGWEAVE_TOKEN must be printable ASCII, to travel in a header")

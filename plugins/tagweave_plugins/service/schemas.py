@@ -6,7 +6,6 @@ from typing import Annotated, Any, Literal, TypeVar
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, create_model
 
-MAX_BODY_BYTES = 4_000_000
 MAX_BATCH = 1_000
 
 _number_as_text = BeforeValidator(lambda value: str(value) if type(value) is int else value)

@@ -9,7 +9,8 @@ from hypothesis import given, settings
 import tagweave as tw
 from helpers import POSTS, post
 from tagweave_plugins.service.answers import Batcher
-from tagweave_plugins.service.schemas import MAX_BATCH, MAX_BODY_BYTES, Query
+from tagweave_plugins.service.schemas import MAX_BATCH, Query
+from tagweave_plugins.shared.web.guards import MAX_BODY_BYTES
 
 JSON = {"Content-Type": "application/json"}
 

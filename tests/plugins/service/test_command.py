@@ -158,5 +158,6 @@ def test_mistakes_in_starting_are_one_message(cli, server, model_path, monkeypat
     assert list(model_path.parent.iterdir()) == [model_path]
 
     monkeypatch.delitem(sys.modules, "tagweave_plugins.service.server")
+    monkeypatch.delitem(sys.modules, "tagweave_plugins.shared.web.serving")
     monkeypatch.setitem(sys.modules, "uvicorn", None)
     assert "[serve]" in refusal(model_path)

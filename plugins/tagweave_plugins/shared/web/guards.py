@@ -1,4 +1,4 @@
-"""Who may call the service, and with how much."""
+"""Who may call a server, and with how much."""
 
 import ipaddress
 import re
@@ -10,10 +10,10 @@ from fastapi.responses import JSONResponse
 from starlette.datastructures import Headers
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from tagweave_plugins.service.schemas import MAX_BODY_BYTES
+MAX_BODY_BYTES = 4_000_000
 
-# The two pages hold no data, and a browser cannot send a token when it opens one.
-_PAGES = re.compile(r"/(|docs|openapi\.json|(page|docs)/[\w.-]+)")
+# Pages and probes hold no data, and a browser cannot send a token when it opens a page.
+_OPEN = re.compile(r"/(|docs|openapi\.json|livez|readyz|(page|parts|docs)/[\w.-]+)")
 _HOST = re.compile(r"(?:\[(?P<bracketed>[^\]]*)\]|(?P<plain>[^:]*))(?::\d*)?")
 _TOO_LARGE = f"the body is larger than the limit of {MAX_BODY_BYTES:,} bytes"
 _ALWAYS = [(b"x-frame-options", b"DENY"), (b"x-content-type-options", b"nosniff")]
@@ -28,11 +28,14 @@ def is_loopback(host: str) -> bool:
 
 @attrs.frozen
 class Guards:
-    """Refuses a request before its body is read, or as soon as that has grown too large."""
+    """Refuses a request before its body is read, or as soon as that has grown too large.
+
+    With a `token`, a caller must send it. Without one the server is on loopback, and must be
+    protected from other sites' pages in a browser on the same machine.
+    """
 
     app: ASGIApp
-    loopback: bool
-    token: str | None = attrs.field(repr=False)
+    token: str | None = attrs.field(default=None, repr=False)
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
@@ -60,23 +63,32 @@ class Guards:
         return await app(scope, counted, marked)
 
     def _check(self, method: str, path: str, headers: Headers) -> None:
-        host = _HOST.fullmatch(headers.get("host", ""))
-        # Any site can point a name of its own at 127.0.0.1, and then read as that origin.
-        if self.loopback and not (host and is_loopback(host["bracketed"] or host["plain"] or "")):
-            raise HTTPException(403, "the Host header must be localhost or a loopback address")
-        if self.loopback and method not in ("GET", "HEAD") and _is_cross_site(headers):
-            raise HTTPException(403, "requests from another site's pages are refused")
-        if self.token and not _PAGES.fullmatch(path):
-            scheme, _, given = headers.get("authorization", "").partition(" ")
-            matches = secrets.compare_digest(given.strip().encode(), self.token.encode())
-            if scheme.lower() != "bearer" or not matches:
-                message = "the bearer token is missing or wrong"
-                raise HTTPException(401, message, {"www-authenticate": "Bearer"})
+        if not self.token:
+            _check_local(method, headers)
+        elif not _OPEN.fullmatch(path):
+            _check_token(self.token, headers)
         if int(headers.get("content-length", 0)) > MAX_BODY_BYTES:
             raise HTTPException(413, _TOO_LARGE)
         media_type = headers.get("content-type", "").partition(";")[0].strip().lower()
         if method == "POST" and media_type != "application/json":
             raise HTTPException(415, "send JSON, with Content-Type: application/json")
+
+
+def _check_token(token: str, headers: Headers) -> None:
+    scheme, _, given = headers.get("authorization", "").partition(" ")
+    matches = secrets.compare_digest(given.strip().encode(), token.encode())
+    if scheme.lower() != "bearer" or not matches:
+        message = "the bearer token is missing or wrong"
+        raise HTTPException(401, message, {"www-authenticate": "Bearer"})
+
+
+def _check_local(method: str, headers: Headers) -> None:
+    host = _HOST.fullmatch(headers.get("host", ""))
+    # Any site can point a name of its own at 127.0.0.1, and then read as that origin.
+    if not (host and is_loopback(host["bracketed"] or host["plain"] or "")):
+        raise HTTPException(403, "the Host header must be localhost or a loopback address")
+    if method not in ("GET", "HEAD") and _is_cross_site(headers):
+        raise HTTPException(403, "requests from another site's pages are refused")
 
 
 def _is_cross_site(headers: Headers) -> bool:
