@@ -41,6 +41,18 @@ def _reading(
     skip_bad_rows: Annotated[
         bool, _option("--skip-bad-rows", help="Count unreadable rows, and go on.")
     ] = False,
+    encoding: Annotated[
+        str | None, _option(metavar="NAME", help="Of text that is not UTF-8, such as windows-1252.")
+    ] = None,
+    folders: Annotated[
+        bool, _option("--folders", help="Read the folders that items stand in as tags.")
+    ] = False,
+    sheet: Annotated[
+        str | None, _option(metavar="NAME", help="The sheet to read from a workbook.")
+    ] = None,
+    sql: Annotated[
+        str | None, _option("--sql", metavar="SELECT", help="The query to read a database with.")
+    ] = None,
 ) -> ReadOptions:
     columns: dict[str, str] = {}
     for pair in column or []:
@@ -55,6 +67,10 @@ def _reading(
         "tag_separator": "\t" if tag_separator == r"\t" else tag_separator,
         "day_first": day_first,
         "skip_bad_rows": skip_bad_rows,
+        "encoding": encoding,
+        "folders": folders,
+        "sheet": sheet,
+        "sql": sql,
     }
 
 

@@ -4,19 +4,19 @@ import os
 from collections.abc import Iterable, Mapping
 from itertools import compress
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 import pandas as pd
 
 from tagweave.contracts import Reader
 from tagweave.data.assembly import assemble
 from tagweave.data.folksonomy import Folksonomy
-from tagweave.data.rows import check_posts, columns_of, keep_private, parse_rows
+from tagweave.data.rows import _name_by_text, check_posts, columns_of, keep_private, parse_rows
 from tagweave.data.source import Source
 from tagweave.data.values import Columns
 from tagweave.errors import DataError, PluginError
 from tagweave.registry.entries import registry
-from tagweave.registry.specs import resolve
+from tagweave.registry.specs import resolve, spec_of
 from tagweave.runtime.progress import notice, progress
 
 Readable: TypeAlias = str | os.PathLike[str] | pd.DataFrame | Iterable[Mapping[str, Any]]
@@ -34,7 +34,7 @@ def read(
         return data
     source = _source(data, options)
     with progress(f"Reading {source}"):
-        columns, untagged = _parsed(source, format)
+        columns, untagged, _ = _parsed(source, _reader(source, format))
         if not columns["tags"]:
             found = f"no tags in its {_rows(untagged)}" if untagged else "no posts"
             raise DataError(f"{source} has {found}, so there is nothing to learn from")
@@ -47,7 +47,32 @@ def read_queries(
     data: Readable, *, format: str | Reader | None = None, **options: Any
 ) -> pd.DataFrame:
     """Read rows as `read` does, but in their order, unmerged, and with or without tags."""
-    return pd.DataFrame(_parsed(_source(data, options | {"needs_tags": False}), format)[0])
+    source = _source(data, options | {"needs_tags": False, "as_queries": True})
+    return pd.DataFrame(_parsed(source, _reader(source, format))[0])
+
+
+class Items(NamedTuple):
+    """A collection's `rows`, its `source`, and the name of the reader that knows its `format`."""
+
+    source: Source
+    format: str
+    rows: pd.DataFrame
+
+
+def read_items(data: Readable, *, format: str | Reader | None = None, **options: Any) -> Items:
+    """Read every item of a collection, tagged or not, in order and unmerged.
+
+    The rows are indexed by the positions that the format's `Editor` takes.
+    """
+    source = _source(data, options | {"needs_tags": False})
+    with progress(f"Reading {source}"):
+        reader = _reader(source, format)
+        columns, _, keep = _parsed(source, reader)
+    for place, resource in enumerate(columns["resource"]):
+        if not resource and not _name_by_text(columns, place):
+            columns["resource"][place] = ""
+    rows = pd.DataFrame(columns, list(compress(range(len(keep)), keep)))
+    return Items(source, spec_of(reader).partition("(")[0] if reader else "frame", rows)
 
 
 def _source(data: Readable, options: dict[str, Any]) -> Source:
@@ -64,10 +89,16 @@ def _source(data: Readable, options: dict[str, Any]) -> Source:
     return Source(frame=pd.DataFrame(list(map(dict, records)), dtype=object), **options)
 
 
-def _parsed(source: Source, format: str | Reader | None) -> tuple[Columns, int]:
+def _reader(source: Source, format: str | Reader | None) -> Reader | None:
+    try:
+        return _recognise(source) if format is None else resolve("reader", format)
+    except OSError as error:
+        raise DataError(f"cannot read {source}: {error.strerror or error}") from error
+
+
+def _parsed(source: Source, reader: Reader | None) -> tuple[Columns, int, list[bool]]:
     """The good rows, and how many were left out as posts because they have no tags."""
     try:
-        reader = _recognise(source) if format is None else resolve("reader", format)
         frame = reader.read(source) if reader else pd.DataFrame(source.frame)
     except OSError as error:
         raise DataError(f"cannot read {source}: {error.strerror or error}") from error
@@ -88,7 +119,7 @@ def _parsed(source: Source, format: str | Reader | None) -> tuple[Columns, int]:
         if source.needs_tags:
             keep_private(columns, keep)
         columns = {name: list(compress(values, keep)) for name, values in columns.items()}
-    return columns, untagged
+    return columns, untagged, keep
 
 
 def _recognise(source: Source) -> Reader | None:

@@ -26,5 +26,5 @@ def convert(
     writer_for(output)
     tw.check_output(output, data)
     posts = tw.read(data, **reading)
-    write(posts, output)
+    write(posts.to_frame(), output)
     say(f"Saved {output}: {len(posts):,} post{'s' * (len(posts) > 1)}")

@@ -76,7 +76,7 @@ def _columns(source: tw.Source, file: File, data: bytes, delimiter: str, start: 
     for number, row in records:
         if not (row and row[0].strip()) and not "".join(row).strip():
             # Among queries a row of empty cells is one more query. A blank line never is.
-            if source.needs_tags or not lines[number - 1].strip(" \r\n"):
+            if not source.as_queries or not lines[number - 1].strip(" \r\n"):
                 continue
             row = [""] * width
         if len(row) != width:

@@ -1,176 +1,110 @@
-"""The files behind a path, which may be compressed, an archive or a folder, and their text."""
+"""The files behind a path, which may be a folder or an archive."""
 
-import bz2
-import gzip
 import io
-import lzma
+import os
 import re
 import tarfile
-import weakref
 import zipfile
-import zlib
-from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, contextmanager, nullcontext
-from functools import cached_property, partial
-from pathlib import Path, PurePath
-from typing import IO, Any
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+from pathlib import Path
+from typing import IO, TypeAlias
 
-import attrs
-import numpy as np
 import pandas as pd
 
 import tagweave as tw
+from tagweave_plugins.formats.file import File, lines_of, undamaged
 
-_HEAD = 1 << 16
-_COMPRESSED: dict[str, Callable[..., Any]] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
-_DAMAGE = (
-    EOFError,
-    gzip.BadGzipFile,
-    lzma.LZMAError,
-    tarfile.TarError,
-    zipfile.BadZipFile,
-    zlib.error,
-)
+__all__ = ["File", "lines_of"]
+
+ReadFile: TypeAlias = Callable[[tw.Source, File], pd.DataFrame]
+
 _TAR = re.compile(r"\.(tgz|tar(\.gz|\.bz2|\.xz)?)$", re.IGNORECASE)
-_NOT_DATA = re.compile(r"(^|/)(\.[^./]|__MACOSX|_SUCCESS|readme|licen[cs]e|copying)", re.IGNORECASE)
+_HIDDEN = re.compile(r"(^|/)(\.[^./]|~\$|(__MACOSX|node_modules|_SUCCESS)(/|$))")
+_NOT_DATA = re.compile(
+    r"(readme.*|licen[cs]e|copying)(\.(md|txt|html|rst))?|thumbs\.db|desktop\.ini"
+    r"|.*\.(png|jpe?g|gif|webp|svg|ico|pdf|epub|mp[34]|css)"
+)
 _PART = re.compile(r"part[-_]?\d+\b")
 
 
-def decode(data: bytes) -> str:
-    """Text by its byte-order mark, or else as the first of these encodings that fits all of it."""
-    from bs4 import UnicodeDammit
-
-    encodings = ["utf-8", "windows-1252", "latin-1"]
-    return str(UnicodeDammit(data, user_encodings=encodings).unicode_markup)
-
-
-def lines_of(utf8: bytes, ends: str = "") -> Iterator[str]:
-    """The lines with their ends, which by default are any of LF, CRLF and CR."""
-    # StringIO would take four bytes a character, and splitlines breaks at more than line ends.
-    return io.TextIOWrapper(io.BytesIO(utf8), "utf-8", newline=ends)
-
-
-@attrs.frozen(eq=False)
-class File:
-    """One file. `label` is its place in an archive or folder, and empty if the user named it."""
-
-    path: PurePath
-    label: str
-    _open: Callable[[], AbstractContextManager[IO[bytes]]]
-
-    @property
-    def name(self) -> str:
-        """The name in lower case, less the suffix of any compression."""
-        return (self.path.stem if self._decompress else self.path.name).lower()
-
-    @property
-    def _decompress(self) -> Callable[..., Any] | None:
-        return _COMPRESSED.get(self.path.suffix.lower())
-
-    def unit(self, word: str = "line") -> str:
-        """What a message puts before the number of a row."""
-        return f"{self.label} {word}".lstrip()
-
-    def index(self, numbers: Any, word: str = "line") -> pd.Index:
-        """The index of rows that stand at these places."""
-        return pd.Index(np.array(numbers, np.int64), name=self.unit(word))
-
-    @contextmanager
-    def open(self) -> Iterator[IO[bytes]]:
-        with (
-            _undamaged(self.path),
-            self._open() as raw,
-            (self._decompress or nullcontext)(raw) as stream,
-        ):
-            yield stream
-
-    def read(self, size: int = -1) -> bytes:
-        with self.open() as stream:
-            return stream.read(size)
-
-    @cached_property
-    def head(self) -> str:
-        """The start of the text, by which a format is recognised."""
-        return decode(self.read(_HEAD)).lstrip()
-
-    def text(self) -> str:
-        return decode(self.read())
-
-    def numbered(self) -> Iterator[tuple[int, str]]:
-        """The lines that are not blank, without their ends, each after its number."""
-        lines = enumerate(lines_of(self.text().encode()), 1)
-        return ((number, line.rstrip("\r\n")) for number, line in lines if not line.isspace())
-
-
-@contextmanager
-def _undamaged(path: PurePath) -> Iterator[None]:
-    try:
-        yield
-    except _DAMAGE as error:
-        reason = "not a whole tar archive" if isinstance(error, tarfile.TarError) else error
-        raise tw.DataError(f"{path} is damaged: {reason}") from error
-
-
-_listed: weakref.WeakKeyDictionary[tw.Source, list[File]] = weakref.WeakKeyDictionary()
-
-
 def files_of(source: tw.Source) -> list[File]:
-    """The file that was named, or the data files inside it. A DataFrame has none."""
+    """The file that was named, or all but the hidden ones in it, at any depth and sorted."""
     if source.path is None:
         return []
-    if source not in _listed:
-        with _undamaged(source.path):
-            _listed[source] = _data_files(source.path)
-    return _listed[source]
+    if files_of not in source.memo:
+        files = _list(source.path, source.encoding)
+        data = [file for file in files if not _NOT_DATA.fullmatch(file.name)]
+        if source.path.is_dir() and len(data) == 1 and _is_archive(Path(data[0].path)):
+            # A folder that holds only an archive stands for that archive.
+            files = _list(Path(data[0].path), source.encoding)
+        source.memo[files_of] = files
+    return list(source.memo[files_of])
 
 
-def _data_files(path: Path) -> list[File]:
-    files = [file for file in _list(path) if not _NOT_DATA.search(file.label)]
-    if path.is_dir() and len(files) == 1 and (inside := _data_files(Path(files[0].path))):
-        # A folder that holds only an archive stands for that archive.
-        return inside if inside[0].label else files
-    return files
+def _is_archive(path: Path) -> bool:
+    return path.suffix.lower() == ".zip" or bool(_TAR.search(path.name))
 
 
-def _list(path: Path) -> list[File]:
+def _list(path: Path, encoding: str | None) -> list[File]:
     if path.is_dir():
-        inside = sorted([*path.glob("*"), *path.glob("*/*")])
-        return [_on_disk(p, p.relative_to(path).as_posix()) for p in inside if p.is_file()]
-    if not path.is_file():
+        members = _in_folder(path)
+    elif not path.is_file():
         # A pipe gives its bytes once, and several readers will look at them.
-        return [File(path, "", partial(io.BytesIO, path.read_bytes()))]
-    if path.suffix.lower() == ".zip":
-        with zipfile.ZipFile(path) as zipped:
-            names = sorted(name for name in zipped.namelist() if not name.endswith("/"))
-        return [File(path / name, name, partial(_in_zip, path, name)) for name in names]
-    if _TAR.search(path.name):
-        with tarfile.open(path) as tar:
-            members = sorted((m for m in tar if m.isfile()), key=lambda member: member.name)
-        return [File(path / m.name, m.name, partial(_in_tar, path, m)) for m in members]
-    return [_on_disk(path, "")]
+        return [File(path, "", partial(io.BytesIO, path.read_bytes()), encoding)]
+    elif _is_archive(path):
+        members = _in_tar(path) if _TAR.search(path.name) else _in_zip(path)
+    else:
+        return [File(path, "", _opener(path), encoding)]
+    with undamaged(path):
+        openers = {name: opener for name, opener in members if not _HIDDEN.search(name)}
+    return [File(path / name, name, openers[name], encoding) for name in sorted(openers)]
 
 
-def _on_disk(path: Path, label: str) -> File:
-    return File(path, label, lambda: path.open("rb"))
+_Members: TypeAlias = Iterator[tuple[str, Callable[[], IO[bytes]]]]
 
 
-def _in_zip(path: Path, name: str) -> IO[bytes]:
-    with zipfile.ZipFile(path) as zipped:
+def _opener(path: Path) -> Callable[[], IO[bytes]]:
+    return lambda: path.open("rb")
+
+
+def _in_folder(top: Path) -> _Members:
+    def stop(error: OSError) -> None:
+        raise tw.DataError(f"cannot read {error.filename}: {error.strerror}") from error
+
+    for folder, folders, names in os.walk(top, onerror=stop):
+        folders[:] = [name for name in folders if not _HIDDEN.match(name)]
+        inner = Path(folder).relative_to(top)
+        for name in names:
+            if (path := Path(folder, name)).is_file():
+                yield (inner / name).as_posix(), _opener(path)
+
+
+def _in_zip(path: Path) -> _Members:
+    # All the members share one open archive, which closes when the last of them is dropped.
+    zipped = zipfile.ZipFile(path)
+
+    def member(name: str) -> IO[bytes]:
         try:
             return zipped.open(name)
         except RuntimeError as error:
             raise tw.DataError(f"cannot read {path}, so unpack it first: {error}") from error
 
+    yield from ((n, partial(member, n)) for n in zipped.namelist() if not n.endswith("/"))
 
-@contextmanager
-def _in_tar(path: Path, member: tarfile.TarInfo) -> Iterator[Any]:
+
+def _in_tar(path: Path) -> _Members:
+    # A compressed tar can only be read from its start, so all of it is read in one pass.
     with tarfile.open(path) as tar:
-        yield tar.extractfile(member)
+        for member in tar:
+            if member.isfile() and (stream := tar.extractfile(member)):
+                yield member.name.removeprefix("./"), partial(io.BytesIO, stream.read())
 
 
 def find(source: tw.Source, name: str) -> File | None:
     """The source's file whose whole name matches this pattern, the first if several do."""
-    found = [file for file in files_of(source) if re.fullmatch(name, file.name)]
+    pattern = re.compile(name)
+    found = [file for file in files_of(source) if pattern.fullmatch(file.name)]
     if len({file.path.parent for file in found}) > 1:
         raise _several(source, found)
     return found[0] if found else None
@@ -180,7 +114,8 @@ def beside(source: tw.Source, file: File, name: str) -> File | None:
     """The file of this name that lies next to `file`, in its archive or on disk."""
     others = files_of(source)
     if not file.label:
-        others = [_on_disk(path, path.name) for path in sorted(Path(file.path).parent.iterdir())]
+        paths = sorted(Path(file.path).parent.iterdir())
+        others = [File(path, path.name, _opener(path), source.encoding) for path in paths]
     return next((f for f in others if f.name == name and f.path.parent == file.path.parent), None)
 
 
@@ -191,33 +126,56 @@ def needed(source: tw.Source, file: File | None, name: str) -> File:
 
 
 def parts_of(source: tw.Source) -> list[File]:
-    """The files of a format that needs only one: that one, or its numbered parts, or none."""
-    files = files_of(source)
-    if len(files) == 1:
-        return files
-    parts = [file for file in files if _PART.match(file.name)]
-    # Pocket keeps the parts of something else in a folder further down.
-    top = min((len(file.path.parts) for file in parts), default=0)
-    parts = [file for file in parts if len(file.path.parts) == top]
-    return parts if len({file.path.parent for file in parts}) == 1 else []
+    """The files that make up one collection: the only one, numbered parts, or all of one suffix.
+
+    A source with data files of several kinds has no parts.
+    """
+    if parts_of not in source.memo:
+        files = _data_files(source)
+        if numbered := [file for file in files if _PART.match(file.name)]:
+            # Pocket keeps the parts of something else in a folder further down.
+            top = min(len(file.path.parts) for file in numbered)
+            kinds = {_suffix(file) for file in numbered if len(file.path.parts) == top}
+            files = [file for file in files if _suffix(file) in kinds]
+        source.memo[parts_of] = files if len(set(map(_suffix, files))) == 1 else []
+    return list(source.memo[parts_of])
+
+
+def _data_files(source: tw.Source) -> list[File]:
+    return [f for f in files_of(source) if not (f.label and _NOT_DATA.fullmatch(f.name))]
+
+
+def _suffix(file: File) -> str:
+    suffix = file.name.rpartition(".")[2] if "." in file.name else ""
+    return {"htm": "html", "ndjson": "jsonl"}.get(suffix, suffix)
 
 
 def first_part(source: tw.Source, test: Callable[[File], object]) -> bool:
-    """Whether the source is one file, whole or in parts, that passes this test."""
+    """Whether the source has parts, and the first of them passes this test."""
     return any(map(test, parts_of(source)[:1]))
 
 
-def read_parts(source: tw.Source, read: Callable[[tw.Source, File], pd.DataFrame]) -> pd.DataFrame:
-    """The rows of the source's one file, or of all its parts."""
+def required_parts(source: tw.Source) -> list[File]:
+    """The parts of a source, or a refusal that says why it has none."""
     if source.path is None:
-        raise tw.DataError("this format is read from a file, not from a DataFrame")
-    frames = [read(source, file) for file in parts_of(source)]
-    if not frames:
-        raise _several(source, files_of(source))
+        raise tw.DataError(f"this format is read from a file, and {source} is not one")
+    if not (parts := parts_of(source)):
+        raise _several(source, _data_files(source))
+    return parts
+
+
+def read_parts(source: tw.Source, read: ReadFile) -> pd.DataFrame:
+    """The rows of all the source's parts, in the order of `parts_of`."""
+    frames = [read(source, file) for file in required_parts(source)]
     if len(frames) == 1:
         return frames[0]
-    places = [f"{frame.index.name} {place}" for frame in frames for place in frame.index]
-    return pd.concat(frames).set_axis(pd.Index(places, name="part"))
+    return pd.concat(frames).set_axis(joined_index([frame.index for frame in frames]))
+
+
+def joined_index(indexes: Sequence[pd.Index]) -> pd.Index:
+    """One index for the rows of several files, in which each row's place names its file."""
+    places = [f"{index.name} {place}" for index in indexes for place in index.tolist()]
+    return pd.Index(places, name="file")
 
 
 def _several(source: tw.Source, files: list[File]) -> tw.DataError:

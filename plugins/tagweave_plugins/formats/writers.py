@@ -1,15 +1,15 @@
-"""Posts as files in the native fields, which read back as the same posts."""
+"""The writers of new files, whose posts read back as the same posts."""
 
 import csv
 import gzip
 import io
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import nullcontext
-from functools import partial
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import IO, Any, ClassVar, cast
 
+import attrs
 import numpy as np
 import orjson
 import pandas as pd
@@ -17,69 +17,112 @@ import pandas as pd
 import tagweave as tw
 from tagweave_plugins.shared.spreadsheets import guarded
 
-Writer: TypeAlias = Callable[[pd.DataFrame, Any], None]
+_BATCH = 10_000
 
 
-def write(posts: tw.Folksonomy, path: str | os.PathLike[str]) -> None:
-    """Write one row per post, in the format that the path's suffix names, gzipped after `.gz`.
+def write(rows: pd.DataFrame, path: str | os.PathLike[str], *, private: bool = False) -> None:
+    """Write rows, whole or not at all, in the format that the suffix names. `.gz` may follow it.
 
-    A new file that has private posts can be read by its owner alone.
+    A new file can be read by its owner alone if it is `private` or has a row that is.
     """
-    writer, zipped = writer_for(Path(path)), Path(path).suffix.lower() == ".gz"
+    writer, zipped = writer_for(path), Path(path).suffix.lower() == ".gz"
+    private = private or ("private" in rows and bool(rows["private"].any()))
     with (
-        tw.atomic_write(path, private=bool(posts.private.any())) as file,
+        tw.atomic_write(path, private=private) as file,
         gzip.GzipFile("", "wb", 6, file, mtime=0) if zipped else nullcontext(file) as stream,
     ):
-        writer(posts.to_frame(), stream)
+        writer.write(rows, cast(IO[bytes], stream))
 
 
-def writer_for(path: Path) -> Writer:
-    suffix = Path(path.name.lower().removesuffix(".gz")).suffix
-    if suffix not in _WRITERS:
-        raise tw.SpecError(f"cannot write {path}: its name must end in {', '.join(_WRITERS)}")
-    return _WRITERS[suffix]
+def writer_for(path: str | os.PathLike[str]) -> tw.Writer:
+    """The installed writer with the longest suffix that the file's name ends in."""
+    writers: dict[str, tw.Writer] = {}
+    broken = ""
+    for name in tw.names_of("writer"):
+        try:
+            writer = tw.resolve("writer", name)
+        except tw.PluginError as error:
+            broken += f" (Note that {error}.)"
+        else:
+            writers = dict.fromkeys(writer.suffixes, writer) | writers
+    name = Path(path).name.lower().removesuffix(".gz")
+    if fitting := [suffix for suffix in writers if name.endswith(suffix.lower())]:
+        return writers[max(fitting, key=len)]
+    suffixes = ", ".join(sorted(writers))
+    raise tw.SpecError(f"cannot write {path}: its name must end in one of {suffixes}{broken}")
 
 
-def _rows(frame: pd.DataFrame) -> Iterator[tuple[Any, ...]]:
-    """The rows as plain values, with times in ISO 8601."""
-    moments = frame["time"].dt.tz_localize(None).to_numpy()
-    times = np.datetime_as_string(moments, "us", "UTC").tolist()
-    spelled = ["" if time == "NaT" else time.replace(".000000", "") for time in times]
-    return zip(*(spelled if n == "time" else frame[n].tolist() for n in frame), strict=True)
+@attrs.frozen
+class JsonLinesWriter:
+    """One JSON object per line."""
+
+    suffixes: ClassVar[tuple[str, ...]] = (".jsonl", ".ndjson")
+
+    def write(self, rows: pd.DataFrame, file: IO[bytes]) -> None:
+        names = list(map(str, rows.columns))
+        for row in _plain_rows(rows):
+            file.write(_json(dict(zip(names, row, strict=True))) + b"\n")
 
 
-def _write_jsonl(frame: pd.DataFrame, file: Any) -> None:
-    names = list(frame.columns)
-    for place, row in enumerate(_rows(frame)):
-        # The first row has every field, so that one which is empty throughout is not lost.
-        record = {name: value for name, value in zip(names, row, strict=True) if value or not place}
-        file.write(orjson.dumps(record, option=orjson.OPT_APPEND_NEWLINE))
+@attrs.frozen
+class CsvWriter:
+    """CSV that is safe to open in a spreadsheet. A list is written as JSON."""
+
+    suffixes: ClassVar[tuple[str, ...]] = (".csv",)
+    delimiter: ClassVar[str] = ","
+
+    def write(self, rows: pd.DataFrame, file: IO[bytes]) -> None:
+        # Excel takes a file for UTF-8 only if it has the byte-order mark.
+        text = io.TextIOWrapper(file, "utf-8-sig", newline="")
+        writer = csv.writer(text, delimiter=self.delimiter, quoting=csv.QUOTE_ALL)
+        writer.writerow(map(_cell, rows.columns))
+        writer.writerows(map(_cell, row) for row in _plain_rows(rows))
+        text.detach()
 
 
-def _write_csv(frame: pd.DataFrame, file: Any, delimiter: str = ",") -> None:
-    # Excel takes a file for UTF-8 only if it has the byte-order mark.
-    text = io.TextIOWrapper(file, "utf-8-sig", newline="")
-    writer = csv.writer(text, delimiter=delimiter, quoting=csv.QUOTE_ALL)
-    writer.writerow(map(_cell, frame.columns))
-    writer.writerows(map(_cell, row) for row in _rows(frame))
-    text.detach()
+@attrs.frozen
+class TsvWriter(CsvWriter):
+    """Like `csv`, with tabs between the cells."""
+
+    suffixes: ClassVar[tuple[str, ...]] = (".tsv",)
+    delimiter: ClassVar[str] = "\t"
+
+
+@attrs.frozen
+class ParquetWriter:
+    """A Parquet table."""
+
+    suffixes: ClassVar[tuple[str, ...]] = (".parquet",)
+
+    def write(self, rows: pd.DataFrame, file: IO[bytes]) -> None:
+        # Given a file that has a name, pandas would open it anew.
+        file.write(rows.to_parquet(index=False))
+
+
+def _plain_rows(rows: pd.DataFrame) -> Iterator[tuple[Any, ...]]:
+    for start in range(0, len(rows), _BATCH):
+        batch = rows.iloc[start : start + _BATCH]
+        yield from zip(*(_plain(column) for _, column in batch.items()), strict=True)
+
+
+def _plain(column: pd.Series) -> list[Any]:
+    """The values as JSON has them: times in ISO 8601, and None where one is missing."""
+    if column.dtype.kind == "M":
+        moments = pd.to_datetime(column, utc=True).dt.tz_localize(None).to_numpy()
+        values = [t.replace(".000000", "") for t in np.datetime_as_string(moments, "us", "UTC")]
+    else:
+        values = column.tolist()
+    for place in np.flatnonzero(column.isna()):
+        values[place] = None
+    return values
+
+
+def _json(value: Any) -> bytes:
+    return orjson.dumps(value, option=orjson.OPT_SERIALIZE_NUMPY)
 
 
 def _cell(value: Any) -> str:
-    if not isinstance(value, str):
-        # A tag may hold any separator, so the tags are written as a JSON list.
-        return orjson.dumps(value).decode()
-    return guarded(value)
-
-
-def _write_parquet(frame: pd.DataFrame, file: Any) -> None:
-    # Given a file that has a name, pandas would open it anew.
-    file.write(frame.to_parquet(index=False))
-
-
-_WRITERS: dict[str, Writer] = {
-    ".jsonl": _write_jsonl,
-    ".csv": _write_csv,
-    ".tsv": partial(_write_csv, delimiter="\t"),
-    ".parquet": _write_parquet,
-}
+    if isinstance(value, str):
+        return guarded(value)
+    # A tag may hold any separator, so a list of them is written as JSON.
+    return "" if value is None else _json(value).decode()

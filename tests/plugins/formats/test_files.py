@@ -10,19 +10,46 @@ import pytest
 
 import tagweave as tw
 from tagweave.registry.entries import registry
-from tagweave_plugins.formats.files import decode
+from tagweave_plugins.formats.files import files_of
 
 TABLE = b"item,tags\n1,a\n"
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
-@pytest.mark.parametrize("word", ["é", "größe", "€5", "don’t", "Atom™", "œuvre", "Þór", "\x1b[31m"])
-def test_short_western_files_are_decoded(word, encoding):
-    assert decode(f"tags\n{word}\n".encode(encoding)) == f"tags\n{word}\n"
+@pytest.mark.parametrize(
+    ("word", "encoding"),
+    [("don’t", "cp1252"), ("хлеб", "windows-1251"), ("日本語", "shift_jis"), ("a", "utf-16-le")],
+)
+def test_another_encoding_must_be_named(saved, cli, word, encoding):
+    path = saved(f"item,tags\r\n1,{word}\r\n", encoding=encoding)
+    assert "--encoding" in cli("stats", path, status=2).stderr
+    assert tw.read(path, encoding=encoding).labels.tolist() == [word]
 
 
-def test_one_accent_at_the_end_of_a_long_file(saved):
-    assert "é" in tw.read(saved(TABLE + b"1,a\n" * 20_000 + b"2,\xe9\n")).labels
+def test_one_stray_byte_is_named_by_its_line(saved):
+    with pytest.raises(tw.DataError, match=r"line 20003: .* --encoding"):
+        tw.read(saved(TABLE + "1,é\n".encode() * 20_000 + b"2,\xe9\n"), skip_bad_rows=True)
+
+
+def test_a_byte_order_mark_outranks_the_option(saved):
+    path = saved("item,tags\n1,é\n", encoding="utf-8-sig")
+    assert tw.read(path, encoding="cp1252").labels.tolist() == ["é"]
+
+
+@pytest.mark.parametrize("name", ["klingon", "base64"])
+def test_an_unknown_encoding(saved, cli, name):
+    assert "unknown encoding" in cli("stats", saved(TABLE), "--encoding", name, status=2).stderr
+
+
+@pytest.mark.parametrize(
+    ("mark", "encoding"),
+    [("", "utf-8"), ("\ufeff", "utf-8"), ("\ufeff", "utf-16-be"), ("", "cp1252")],
+)
+def test_edited_text_is_encoded_as_the_file_was(saved, mark, encoding):
+    path = saved(f"{mark}é\r\n", encoding=encoding)
+    (file,) = files_of(tw.Source(path=path, encoding=None if mark else encoding))
+    assert file.edited(file.text() + "ü") == {path: f"{mark}é\r\nü".encode(encoding)}
+    assert file.edited(file.text()) == {}
+    assert file.can_hold("日") == (encoding != "cp1252")
 
 
 @pytest.mark.parametrize(("suffix", "compress"), [("gz", gzip.compress), ("bz2", bz2.compress)])
@@ -48,11 +75,14 @@ def test_a_folder_with_only_an_archive(saved, tmp_path):
     assert len(tw.read(tmp_path / "download")) == 1
 
 
-def test_a_folder_of_several_files_is_not_guessed_at(saved, tmp_path):
-    saved(TABLE, "train.csv")
-    assert len(tw.read(tmp_path)) == 1
-    saved(TABLE, "test.csv")
-    with pytest.raises(tw.DataError, match=r"2 files \(test.csv, train.csv\); name the one"):
+def test_files_of_one_format_are_read_at_any_depth(saved, tmp_path):
+    saved(TABLE, "2023.csv")
+    saved("item,tags\n2,b\n", "a/b/c/2024.csv")
+    for name in "README.md", "a/cover.png", ".trash/old.csv":
+        saved("item,tags\n3,c\n", name)
+    assert tw.read(tmp_path).labels.tolist() == ["a", "b"]
+    saved("[]", "other.json")
+    with pytest.raises(tw.DataError, match=r"3 files \(2023.csv, .*\); name the one"):
         tw.read(tmp_path)
 
 

@@ -55,7 +55,7 @@ def test_a_table_as_people_save_it(saved, rows, way):
     assert rows(saved(SAVED[way], "saved.txt")) == rows(saved(CLEAN))
 
 
-@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "utf-32"])
 def test_encodings(saved, rows, encoding):
     assert rows(saved(CLEAN, "saved.csv", encoding)) == rows(saved(CLEAN))
 

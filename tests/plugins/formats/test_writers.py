@@ -29,7 +29,7 @@ posts = st.fixed_dictionaries(
 @example([{"resource": "1.0", "tags": ["machine learning"], "url": "http://a", "id": "7"}])
 def test_what_is_written_reads_back_the_same(tmp_path_factory, suffix, records):
     data, path = tw.read(records), tmp_path_factory.getbasetemp() / f"written.{suffix}"
-    write(data, path)
+    write(data.to_frame(), path)
     pd.testing.assert_frame_equal(tw.read(path).to_frame(), data.to_frame())
 
 

@@ -1,0 +1,172 @@
+"""One file, which may be compressed or lie in an archive, and its text."""
+
+import bz2
+import codecs
+import gzip
+import io
+import lzma
+import tarfile
+import zipfile
+import zlib
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+from functools import cached_property
+from pathlib import Path, PurePath
+from typing import IO, Any
+
+import attrs
+import numpy as np
+import pandas as pd
+
+import tagweave as tw
+
+_HEAD = 1 << 16
+_COMPRESSED: dict[str, Callable[..., Any]] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
+_DAMAGE = (
+    EOFError,
+    gzip.BadGzipFile,
+    lzma.LZMAError,
+    tarfile.TarError,
+    zipfile.BadZipFile,
+    zlib.error,
+)
+# The mark of UTF-32 starts with that of UTF-16, so it has to come first.
+_BYTE_ORDER_MARKS = {
+    codecs.BOM_UTF8: "utf-8",
+    codecs.BOM_UTF32_LE: "utf-32-le",
+    codecs.BOM_UTF32_BE: "utf-32-be",
+    codecs.BOM_UTF16_LE: "utf-16-le",
+    codecs.BOM_UTF16_BE: "utf-16-be",
+}
+
+
+def lines_of(utf8: bytes, ends: str = "") -> Iterator[str]:
+    """The lines with their ends, which by default are any of LF, CRLF and CR."""
+    # StringIO would take four bytes a character, and splitlines breaks at more than line ends.
+    return io.TextIOWrapper(io.BytesIO(utf8), "utf-8", newline=ends)
+
+
+@contextmanager
+def undamaged(path: PurePath) -> Iterator[None]:
+    """Turn the errors of a broken archive or compressed file into a message."""
+    try:
+        yield
+    except _DAMAGE as error:
+        reason = "not a whole tar archive" if isinstance(error, tarfile.TarError) else error
+        raise tw.DataError(f"{path} is damaged: {reason}") from error
+
+
+@attrs.frozen(eq=False)
+class File:
+    """One file. `label` is its place in an archive or folder, and empty if the user named it.
+
+    The methods that handle text take the `encoding` that the format is known to have or that the
+    file declares. A byte-order mark outranks it, and so does an encoding that the user has named.
+    """
+
+    path: PurePath
+    label: str
+    _open: Callable[[], AbstractContextManager[IO[bytes]]]
+    _named_encoding: str | None = None
+
+    @cached_property
+    def name(self) -> str:
+        """The name in lower case, less the suffix of any compression."""
+        return (self.path.stem if self._decompress else self.path.name).lower()
+
+    @property
+    def _decompress(self) -> Callable[..., Any] | None:
+        return _COMPRESSED.get(self.path.suffix.lower())
+
+    @property
+    def is_plain(self) -> bool:
+        """Whether this is an ordinary file on disk, neither compressed nor in an archive."""
+        return not self._decompress and Path(self.path).is_file()
+
+    def unit(self, word: str = "line") -> str:
+        """What a message puts before the number of a row."""
+        return f"{self.label} {word}".lstrip()
+
+    def index(self, numbers: Any, word: str = "line") -> pd.Index:
+        """The index of rows that stand at these places."""
+        return pd.Index(np.array(numbers, np.int64), name=self.unit(word))
+
+    @contextmanager
+    def open(self) -> Iterator[IO[bytes]]:
+        with (
+            undamaged(self.path),
+            self._open() as raw,
+            (self._decompress or nullcontext)(raw) as stream,
+        ):
+            yield stream
+
+    def read(self, size: int = -1) -> bytes:
+        with self.open() as stream:
+            return stream.read(size)
+
+    @cached_property
+    def head(self) -> str:
+        """The start of the text, by which a format is recognised. Bad bytes are replaced."""
+        data = self.read(_HEAD)
+        mark, encoding = self._codec(data, "utf-8")
+        return data[len(mark) :].decode(encoding, "replace").lstrip()
+
+    def text(self, encoding: str = "utf-8") -> str:
+        """The whole text with its line ends as they are, and without a byte-order mark."""
+        return self._decoded(self.read(), encoding)
+
+    def numbered(self, encoding: str = "utf-8") -> Iterator[tuple[int, str]]:
+        """The lines that are not blank, without their ends, each after its number."""
+        lines = enumerate(lines_of(self.text(encoding).encode()), 1)
+        return ((number, line.rstrip("\r\n")) for number, line in lines if not line.isspace())
+
+    def can_hold(self, text: str, encoding: str = "utf-8") -> bool:
+        """Whether the file's encoding has all the characters of this text."""
+        _, encoding = self._codec(self._start, encoding)
+        return text.encode(encoding, "replace").decode(encoding) == text
+
+    def edited(self, text: str, encoding: str = "utf-8") -> dict[Path, bytes]:
+        """What an editor returns to give this file a new text: nothing if it is the same."""
+        if not self.is_plain:
+            raise tw.DataError(f"cannot edit {self.path}, which is not a plain file; unpack it")
+        data = self.read()
+        mark, encoding = self._codec(data, encoding)
+        if (old := self._decoded(data, encoding)) == text:
+            return {}
+        try:
+            # A few encodings have two codes for one character, and always write the same one.
+            if mark + old.encode(encoding) == data:
+                return {Path(self.path): mark + text.encode(encoding)}
+        except UnicodeError:
+            pass
+        raise tw.DataError(f"cannot write {self.path} back as {encoding}; save it as UTF-8 first")
+
+    @cached_property
+    def _start(self) -> bytes:
+        return self.read(4)
+
+    def _codec(self, data: bytes, encoding: str) -> tuple[bytes, str]:
+        """The byte-order mark that the data starts with, if any, and the encoding after it."""
+        marked = (pair for pair in _BYTE_ORDER_MARKS.items() if data.startswith(pair[0]))
+        return next(marked, (b"", self._named_encoding or encoding))
+
+    def _decoded(self, data: bytes, encoding: str) -> str:
+        mark, encoding = self._codec(data, encoding)
+        body = memoryview(data)[len(mark) :]
+        try:
+            text = str(body, encoding)
+        except LookupError:
+            problem = f": its encoding {encoding!r} is unknown"
+        except UnicodeDecodeError as error:
+            before = str(body[: error.start], encoding, "replace")
+            line = 1 + max(before.count("\n"), before.count("\r"))
+            problem = f", line {line}: the byte {body[error.start]:#04x} is not valid {encoding}"
+        else:
+            if "\0" not in text[:2]:
+                return text
+            # This is how UTF-16 looks when it has no byte-order mark.
+            problem = f", line 1: this is not {encoding} text"
+        raise tw.DataError(
+            f"{self.path}{problem}; name the file's encoding with --encoding "
+            "(such as windows-1252), or save it as UTF-8"
+        )
