@@ -3,8 +3,10 @@
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 
 from tagweave.data.folksonomy import Folksonomy
+from tagweave.data.queries import Queries
 from tagweave.data.sparse import Codes, row_lengths
 
 
@@ -17,6 +19,12 @@ class Fold(NamedTuple):
         held = np.zeros(len(data), bool)
         held[posts] = True
         return cls(data.subset(~held), data.subset(held))
+
+
+def identified(test: Folksonomy, train: Folksonomy) -> Queries:
+    """The users and resources of the test posts, in the codes of the training posts."""
+    names = {"user": test.users.names[test.user], "resource": test.resources.names[test.resource]}
+    return Queries.of(pd.DataFrame(names), train)
 
 
 def newest_first(data: Folksonomy, seed: int | np.random.Generator) -> Codes:

@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
 from typing import Any, TypeAlias
 
+import attrs
 import numpy as np
 import pandas as pd
 
@@ -16,8 +17,8 @@ from tagweave.data.folksonomy import Folksonomy
 from tagweave.data.queries import Queries
 from tagweave.data.sparse import Scores
 from tagweave.errors import DataError, SpecError
-from tagweave.evaluation.folds import Fold, default_split
-from tagweave.evaluation.results import DEPTH, Result, Results
+from tagweave.evaluation.folds import Fold, default_split, identified
+from tagweave.evaluation.results import DEPTH, Result, Results, metric_at
 from tagweave.model.model import Model, train
 from tagweave.model.ranking import Filters, Suggestion
 from tagweave.registry.executor import HERE, Executor
@@ -36,21 +37,25 @@ def evaluate(
     split: str | Splitter | None = None,
     test: Readable | Folksonomy | None = None,
     core: int = 1,
+    metrics: Iterable[str] = (),
     seed: int = 0,
     executor: Executor = HERE,
 ) -> Results:
     """Compare recommenders on a `split` of the data's p-`core`, or on given `test` posts.
 
-    The `executor` may run the recommenders side by side.
+    `metrics` names those to show, such as `recall@20`. The `executor` may run the
+    recommenders side by side.
     """
     several = isinstance(recommenders, Iterable) and not isinstance(recommenders, str)
     specs: Any = recommenders if several else [recommenders]
     components = [resolve("recommender", spec) for spec in specs]
     if not components:
         raise SpecError("name at least one recommender")
+    metrics = (metrics,) if isinstance(metrics, str) else tuple(metrics)
+    depth = max([DEPTH, *(metric_at(name)[1] for name in metrics)])
     protocol, folds, posts = prepare(data, split=split, test=test, core=core)
-    results = executor.map(partial(trial, folds=folds, seed=seed), components)
-    return Results(tuple(results), protocol, posts.stats())
+    results = executor.map(partial(trial, folds=folds, seed=seed, depth=depth), components)
+    return Results(tuple(results), protocol, posts.stats(), metrics)
 
 
 def prepare(
@@ -79,7 +84,7 @@ def prepare(
 def _given(posts: Folksonomy, test: Folksonomy) -> Fold:
     if posts.one_person != test.one_person:
         raise DataError("the training and test posts must both have user ids, or neither")
-    asked, width = _asked(test, posts), np.int64(len(posts.resources))
+    asked, width = identified(test, posts), np.int64(len(posts.resources))
     pairs = (asked.user * width + asked.resource)[(asked.user >= 0) & (asked.resource >= 0)]
     leaked = np.isin(posts.user * width + posts.resource, pairs)
     if leaked.all():
@@ -89,72 +94,57 @@ def _given(posts: Folksonomy, test: Folksonomy) -> Fold:
     return Fold(posts.subset(~leaked), test)
 
 
-def _asked(test: Folksonomy, data: Folksonomy) -> Queries:
-    names = {"user": test.users.names[test.user], "resource": test.resources.names[test.resource]}
-    return Queries.of(pd.DataFrame(names), data)
-
-
-def trial(recommender: Recommender, folds: Iterable[Fold], seed: int = 0) -> Result:
-    """One recommender's answers to the test posts of all folds."""
-    return trials([recommender], lambda model, batch: [model.shared.score(batch)], folds, seed)[0]
+def trial(
+    recommender: Recommender, folds: Iterable[Fold], seed: int = 0, *, depth: int = DEPTH
+) -> Result:
+    """One recommender's answers to the test posts of all folds, with `depth` tags for each."""
+    folds = list(folds)
+    (result,) = trials(
+        [recommender], lambda model, batch: [model.shared.score(batch)], folds, seed, depth=depth
+    )
+    return attrs.evolve(result, rerun=partial(trial, recommender, folds, seed))
 
 
 def trials(
-    recommenders: Sequence[Recommender], variants: Variants, folds: Iterable[Fold], seed: int
+    recommenders: Sequence[Recommender],
+    variants: Variants,
+    folds: Iterable[Fold],
+    seed: int,
+    *,
+    depth: int = DEPTH,
 ) -> list[Result]:
     """Fit the first recommender, from whose model `variants` gives the scores of them all."""
-    frames: list[list[pd.DataFrame]] = [[] for _ in recommenders]
+    folds, filters = list(folds), Filters(n=depth)
+    answers: list[tuple[list[Suggestion], ...]] = []
     fitting = asking = 0.0
-    for number, fold in enumerate(folds):
-        rows = fold.test.to_frame()
+    for fold in folds:
+        rows = fold.test.to_frame().drop(columns="tags")
         started = time.perf_counter()
         model = train(fold.train, recommenders[0], seed=seed)
         fitted = time.perf_counter()
-        answers = list(_answers(model, rows.drop(columns="tags"), variants))
+        answers += _answers(model, rows, variants, filters)
         fitting += fitted - started
         asking += time.perf_counter() - fitted
-        for frame, ranked in zip(frames, zip(*answers, strict=True), strict=True):
-            frame.append(answer_table(fold, rows["tags"].tolist(), ranked).assign(fold=number))
     return [
-        Result(
+        attrs.evolve(
+            Result.of(folds, rankings, label=spec_of(recommender, defaults=False), depth=depth),
             recommender=spec_of(recommender),
-            label=spec_of(recommender, defaults=False),
-            answers=pd.concat(frame, ignore_index=True),
             fit_seconds=fitting,
             query_seconds=asking / len(recommenders),
         )
-        for recommender, frame in zip(recommenders, frames, strict=True)
+        for recommender, rankings in zip(recommenders, zip(*answers, strict=True), strict=True)
     ]
 
 
 def _answers(
-    model: Model, rows: pd.DataFrame, variants: Variants
+    model: Model, rows: pd.DataFrame, variants: Variants, filters: Filters
 ) -> Iterator[tuple[list[Suggestion], ...]]:
     """For each query, its suggestions under each variant."""
 
     def answer(batch: Queries) -> list[list[list[Suggestion]]]:
-        return [model.answer(batch, scores, Filters(n=DEPTH)) for scores in variants(model, batch)]
+        return [model.answer(batch, scores, filters) for scores in variants(model, batch)]
 
     with progress("Suggesting", len(rows)) as advance:
         for answers in parallel(answer, model.batches(rows)):
             advance(len(answers[0]))
             yield from zip(*answers, strict=True)
-
-
-def answer_table(
-    fold: Fold, truths: Sequence[list[str]], ranked: Sequence[list[Suggestion]]
-) -> pd.DataFrame:
-    """The `answers` of a `Result`, for one fold."""
-    asked = _asked(fold.test, fold.train)
-    return pd.DataFrame(
-        {
-            "user": asked.column("user"),
-            "resource": asked.column("resource"),
-            "title": fold.test.content.column("title"),
-            "known_user": asked.user >= 0,
-            "known_resource": asked.resource >= 0,
-            "tags": truths,
-            "suggested": [[tag for tag, _ in suggestions] for suggestions in ranked],
-            "scores": [[score for _, score in suggestions] for suggestions in ranked],
-        }
-    )

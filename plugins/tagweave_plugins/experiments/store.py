@@ -33,7 +33,9 @@ class Store:
         return cls(folder)
 
     def save(self, inputs: dict[str, Any], record: Record) -> None:
-        stored = attrs.asdict(record)
+        stored = attrs.asdict(
+            record, filter=lambda a, _: a.name not in ("folds", "rerun", "_reruns")
+        )
         stored["result"]["answers"] = record.result.answers.to_dict("list")
         with tw.atomic_write(self._path(inputs), private=True) as file:
             file.write(gzip.compress(json.dumps({"inputs": inputs, **stored}).encode(), 1))

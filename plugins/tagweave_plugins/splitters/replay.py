@@ -16,8 +16,8 @@ MOST_FOLDS = 1_000
 class Replay:
     """Walk forward through the newest `share` of the posts, refitting at intervals.
 
-    Those posts are cut into `folds` stretches of equal size, or into periods of so many `days` where
-    that is given. Each is answered by a model fitted on all that came before it.
+    Those posts are cut into `folds` stretches of equal size, or into periods of so many `days`
+    where that is given. Each is answered by a model fitted on all that came before it.
 
     Args:
         share: The share of all posts that is asked about.

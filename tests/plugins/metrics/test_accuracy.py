@@ -34,11 +34,11 @@ IDEAL = 1 + 1 / log2(3) + 1 / 2
     ],
 )
 def test_by_hand(name, expected):
-    assert BY_HAND.metrics[name] == pytest.approx(expected)
+    assert BY_HAND[name] == pytest.approx(expected)
 
 
-def test_a_k_out_of_range():
-    with pytest.raises(tw.SpecError, match="from 1 to 10"):
+def test_a_k_beyond_the_answers():
+    with pytest.raises(tw.SpecError, match="asked for 10 tags"):
         BY_HAND["f1@11"]
 
 
@@ -48,6 +48,6 @@ pairs = st.tuples(st.sets(letters, min_size=1), st.lists(letters, unique=True, m
 
 @given(st.lists(pairs, min_size=1, max_size=5))
 def test_metrics_stay_between_0_and_1(pairs):
-    metrics = result(*pairs).metrics
-    assert len(metrics) == 82
-    assert all(0 <= value <= 1 for value in metrics.values())
+    found = result(*pairs)
+    names = "precision", "precision_returned", "recall", "f1", "ndcg", "map", "mrr", "coverage"
+    assert all(0 <= found[f"{name}@{k}"] <= 1 for name in names for k in (1, 3, 10))

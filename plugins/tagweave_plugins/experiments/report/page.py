@@ -115,7 +115,7 @@ def _examples(comparison: Comparison) -> dict[str, Any]:
             list(
                 zip(
                     r.answers["suggested"].iloc[row],
-                    r.outcomes.hits[row, :_SUGGESTED],
+                    np.vstack([o.hits for o in r.outcomes])[row, :_SUGGESTED],
                     strict=False,
                 )
             )

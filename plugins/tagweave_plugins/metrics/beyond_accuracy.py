@@ -1,0 +1,84 @@
+"""Metrics of which tags are suggested: how rare, how varied, and how many of all there are."""
+
+from typing import ClassVar
+
+import attrs
+import numpy as np
+from attrs.validators import gt, lt
+
+import tagweave as tw
+
+
+class _Ratio:
+    """The base of a metric that is one total divided by another, or NaN where that is 0."""
+
+    def aggregate(self, means: tw.Floats) -> tw.Floats:
+        return np.asarray(means[..., 0] / np.where(means[..., 1] > 0, means[..., 1], np.nan))
+
+
+@attrs.frozen
+class Novelty(_Ratio):
+    """The mean self-information of the suggested tags, in bits.
+
+    A tag that n of the N training posts have counts −log2((n + 1) / (N + 1)).
+    """
+
+    def measure(self, outcomes: tw.Outcomes) -> tw.Floats:
+        train = outcomes.train
+        bits = np.log2((len(train) + 1) / (outcomes.lookup(train.tag_use) + 1))
+        total = bits.sum(axis=1, where=outcomes.suggested != "")
+        return np.column_stack([total, outcomes.returned])
+
+
+@attrs.frozen
+class Diversity(_Ratio):
+    """The mean distance between two tags of one answer, over the answers that have two or more.
+
+    The distance is 1 minus the cosine of the tags' vectors over the training posts.
+    """
+
+    def measure(self, outcomes: tw.Outcomes) -> tw.Floats:
+        # The code -1, for no tag or a new one, becomes an empty vector that resembles nothing.
+        used, places = np.unique(outcomes.codes, return_inverse=True)
+        train = outcomes.train
+        vectors = tw.unit_rows((train.post_tags @ tw.one_hot(used, len(train.tags)).T).T.tocsr())
+        cosines = (vectors @ vectors.T).sorted_indices()
+        similarity = np.zeros(len(places))
+        for rank in range(1, outcomes.returned.max()):
+            earlier = cosines[places[:, rank].repeat(rank), places[:, :rank].ravel()]
+            similarity += earlier.reshape(-1, rank).sum(axis=1)
+        pairs = outcomes.returned * (outcomes.returned - 1) / 2
+        distance = np.clip(1 - similarity / np.maximum(pairs, 1), 0, 1)
+        return np.column_stack([distance * (pairs > 0), pairs > 0])
+
+
+@attrs.frozen
+class CatalogueCoverage(tw.Mean):
+    """The share of the training posts' tags that are suggested for at least one test post."""
+
+    per_query: ClassVar[bool] = False
+
+    def measure(self, outcomes: tw.Outcomes) -> tw.Floats:
+        catalogue = np.flatnonzero(outcomes.train.tag_use)
+        covered = np.count_nonzero(np.isin(catalogue, outcomes.codes))
+        return np.full(len(outcomes.truth), covered / max(len(catalogue), 1))
+
+
+@attrs.frozen(kw_only=True)
+class TailRecall(_Ratio):
+    """The share of the true tags in the long tail that are suggested.
+
+    The tail has every tag but the most used ones, so it includes those unseen in training.
+
+    Args:
+        head: The share of the training posts' tags, from the most used, that is not in the tail.
+    """
+
+    head: float = attrs.field(default=0.2, validator=[gt(0), lt(1)])
+
+    def measure(self, outcomes: tw.Outcomes) -> tw.Floats:
+        train = outcomes.train
+        in_head = train.tag_precedence < round(self.head * np.count_nonzero(train.tag_use))
+        head = set(train.tags.names[in_head].tolist())
+        found = (outcomes.hits & (outcomes.lookup(in_head) == 0)).sum(axis=1)
+        return np.column_stack([found, [len(tags - head) for tags in outcomes.truth]])
