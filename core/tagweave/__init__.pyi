@@ -46,6 +46,7 @@ from .data.text import visible as visible
 from .data.tfidf import Documents as Documents
 from .data.tfidf import TfIdfModel as TfIdfModel
 from .data.values import is_blank as is_blank
+from .data.vocabulary import TagVocabulary as TagVocabulary
 from .errors import DataError as DataError
 from .errors import ModelFileError as ModelFileError
 from .errors import PluginError as PluginError
@@ -74,7 +75,7 @@ from .graph import Nodes as Nodes
 from .graph import build_graph as build_graph
 from .hybrid import Hybrid as Hybrid
 from .hybrid import labels as labels
-from .model.model import Explanation as Explanation
+from .model.explanations import Explanation as Explanation
 from .model.model import Model as Model
 from .model.model import load as load
 from .model.model import train as train
@@ -86,7 +87,9 @@ from .registry.entries import register as register
 from .registry.executor import Executor as Executor
 from .registry.hooks import Entry as Entry
 from .registry.hooks import hookimpl as hookimpl
+from .registry.reading import Items as Items
 from .registry.reading import read as read
+from .registry.reading import read_items as read_items
 from .registry.reading import read_queries as read_queries
 from .registry.reads_text import ReadsText as ReadsText
 from .registry.specs import components_in as components_in
@@ -95,6 +98,7 @@ from .registry.specs import nested as nested
 from .registry.specs import resolve as resolve
 from .registry.specs import spec_of as spec_of
 from .registry.specs import versions as versions
+from .registry.vocabularies import read_vocabulary as read_vocabulary
 from .runtime.downloads import may_download as may_download
 from .runtime.files import atomic_write as atomic_write
 from .runtime.files import check_output as check_output

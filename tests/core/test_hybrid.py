@@ -52,6 +52,7 @@ def test_a_context_fits_equal_components_once_and_forgets_on_other_data(small):
 def test_a_sweep_asks_each_member_once_and_equals_separate_trials(synthetic):
     asked = []
 
+    @tw.register
     @attrs.frozen
     class Counted:
         def fit(self, data, context):

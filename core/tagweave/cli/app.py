@@ -1,6 +1,9 @@
 """The `tagweave` program, whose commands all come from the registry."""
 
 import gc
+import io
+import signal
+import sys
 from typing import Annotated, Any
 
 import typer
@@ -9,6 +12,15 @@ from typer.core import TyperGroup
 from tagweave.cli.output import reporting, say
 from tagweave.errors import PluginError, TagweaveError
 from tagweave.registry.entries import BUILT_IN, registry, version
+
+
+class _Signalled(KeyboardInterrupt):
+    """A request to stop, which unwinds as Ctrl-C does so that no draft or worker is left."""
+
+
+def _unwind(number: int, _: object) -> None:
+    signal.signal(number, signal.SIG_DFL)  # A second signal ends the process at once.
+    raise _Signalled(number)
 
 
 class _Commands(TyperGroup):
@@ -41,9 +53,10 @@ class _Commands(TyperGroup):
                 raise
             say(f"error: {error}")
             raise typer.Exit(2) from None
-        except KeyboardInterrupt:
+        except KeyboardInterrupt as stop:
             say("interrupted")
-            raise typer.Exit(130) from None
+            number = stop.args[0] if isinstance(stop, _Signalled) else signal.SIGINT
+            raise typer.Exit(128 + number) from None
 
 
 app = typer.Typer(
@@ -74,6 +87,11 @@ def main() -> None:
     # Searching the libraries' objects for cycles, as they load and again at exit, is a quarter of
     # a short command's time.
     gc.set_threshold(200_000)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # Its encoding may lack a tag's letters.
+    for number in signal.SIGTERM, getattr(signal, "SIGHUP", signal.SIGTERM):
+        if signal.getsignal(number) == signal.SIG_DFL:  # Under nohup, SIGHUP stays ignored.
+            signal.signal(number, _unwind)
     try:
         app(prog_name="tagweave")
     finally:

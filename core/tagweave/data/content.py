@@ -49,12 +49,13 @@ def _counts(codes: Codes, documents: Sequence[list[str]], width: int) -> Matrix:
 class Content:
     """Some `rows` of a table of text, which also has each row's `resource`.
 
-    Subsets share the table, so that each text is analysed once however often it is fitted on.
+    Subsets share the table and the `memo`, so that each text is analysed or embedded once, however
+    often it is fitted on. The memo is only for what depends on a single text, and on no other post.
     """
 
     _table: pd.DataFrame
     _rows: Codes
-    _analysed: list[tuple[Any, Vocabulary, Matrix]] = attrs.field(factory=list, repr=False)
+    memo: dict[Any, Any] = attrs.field(factory=dict, repr=False)
 
     @classmethod
     def of(cls, table: pd.DataFrame) -> Content:
@@ -91,12 +92,14 @@ class Content:
 
     def word_counts(self, fields: tuple[str, ...], analyzer: Analyzer) -> tuple[Vocabulary, Matrix]:
         """The words, and posts × words. A subset has its parent's words, some with no use."""
-        for key, words, counts in self._analysed:
-            if key == (fields, analyzer):
-                return words, counts[self._rows]
+        key = "word counts", fields, type(analyzer), repr(analyzer)
+        if key not in self.memo:
+            self.memo[key] = self._analyse(fields, analyzer)
+        words, counts = self.memo[key]
+        return words, counts[self._rows]
+
+    def _analyse(self, fields: tuple[str, ...], analyzer: Analyzer) -> tuple[Vocabulary, Matrix]:
         texts, text_of_row = Vocabulary.of(Content.of(self._table).texts(fields))
         documents = [analyzer.words(text) for text in texts.names.tolist()]
         words, codes = Vocabulary.of(list(chain.from_iterable(documents)))
-        counts = _counts(codes, documents, len(words))[text_of_row]
-        self._analysed.append(((fields, analyzer), words, counts))
-        return words, counts[self._rows]
+        return words, _counts(codes, documents, len(words))[text_of_row]

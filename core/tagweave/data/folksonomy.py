@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from bisect import bisect_left
 from functools import cached_property
 from itertools import pairwise
 from typing import Any
@@ -24,6 +25,8 @@ from tagweave.data.sparse import (
     row_of_entries,
     with_values,
 )
+from tagweave.data.text import tag_key
+from tagweave.data.vocabulary import TagEntry, TagVocabulary
 from tagweave.errors import SpecError
 
 NOBODY = ""
@@ -35,7 +38,8 @@ class Folksonomy:
 
     `user`, `resource`, `time` and `private` hold one value per post. `written` is posts × tags,
     and each entry is 1 + the code in `spellings` of the tag as it was written there. `tags` holds
-    the tags' identities. In a collection that has no user ids, the one user's name is empty.
+    the identities of the tags that posts use and of those that the `vocabulary` lists. In a
+    collection that has no user ids, the one user's name is empty.
     """
 
     users: Vocabulary
@@ -48,6 +52,23 @@ class Folksonomy:
     private: Mask
     written: Matrix
     content: Content
+    vocabulary: TagVocabulary = attrs.field(factory=TagVocabulary)
+
+    @classmethod
+    def empty(cls) -> Folksonomy:
+        names, codes = Vocabulary.of([])
+        return cls(
+            users=names,
+            resources=names,
+            tags=names,
+            spellings=names,
+            user=codes,
+            resource=codes,
+            time=np.zeros(0),
+            private=np.zeros(0, bool),
+            written=from_rows(codes, codes, codes, 0),
+            content=Content.of(pd.DataFrame({"resource": names.names})),
+        )
 
     def __len__(self) -> int:
         return len(self.user)
@@ -73,6 +94,11 @@ class Folksonomy:
     def resource_posts(self) -> Matrix:
         """Resources × posts: 1 where the post is of the resource."""
         return one_hot(self.resource, len(self.resources)).T.tocsr()
+
+    @cached_property
+    def tag_posts(self) -> Matrix:
+        """Tags × posts: 1 where the post has the tag."""
+        return self.post_tags.T.tocsr()
 
     @cached_property
     def user_tags(self) -> Matrix:
@@ -115,11 +141,11 @@ class Folksonomy:
     @cached_property
     def assumed_time(self) -> Floats:
         """Each post's time, or the oldest known where it has none. NaN if no post has one."""
-        return np.asarray(np.fmax(self.time, np.fmin.reduce(self.time)))
+        return np.asarray(np.fmax(self.time, np.fmin.reduce(self.time, initial=np.nan)))
 
     @cached_property
     def labels(self) -> NDArray[np.object_]:
-        """Each tag's most used spelling. A tag that no post has is shown as its identity."""
+        """Each tag's spelling: the vocabulary's, or else the one that posts use most."""
         spelling = self.written.data - 1
         tag = np.full(len(self.spellings), -1)
         tag[spelling] = self.written.indices
@@ -127,6 +153,7 @@ class Folksonomy:
         best = first_of_each(tag, order[tag[order] >= 0], len(self.tags))
         labels: NDArray[np.object_] = self.tags.names.to_numpy(object, copy=True)
         labels[best >= 0] = self.spellings.names[best[best >= 0]]
+        labels[self.listed] = [entry.tag for entry in self._entries if entry.tag]
         return labels
 
     @cached_property
@@ -134,6 +161,65 @@ class Folksonomy:
         """The post whose text is each resource's: its earliest with any. -1 without posts."""
         order = np.argsort(~self.content.has(TEXT_FIELDS), kind="stable")
         return first_of_each(self.resource, order, len(self.resources))
+
+    # The vocabulary
+
+    @cached_property
+    def _entries(self) -> list[TagEntry]:
+        entries, unlisted = self.vocabulary.entries, TagEntry("")
+        if not entries:
+            return [unlisted] * len(self.tags)
+        return [entries.get(key, unlisted) for key in self.tags.names.tolist()]
+
+    @cached_property
+    def listed(self) -> Mask:
+        """Which tags the vocabulary lists."""
+        return self.tags.mask(self.vocabulary.entries)
+
+    @cached_property
+    def suggestible(self) -> Mask:
+        """The listed tags and, unless the vocabulary is closed, those that a post uses."""
+        return self.listed if self.vocabulary.closed else self.listed | (self.tag_use > 0)
+
+    @cached_property
+    def tag_aliases(self) -> list[tuple[str, ...]]:
+        return [entry.aliases for entry in self._entries]
+
+    @cached_property
+    def tag_descriptions(self) -> list[str]:
+        return [entry.description for entry in self._entries]
+
+    def with_vocabulary(self, vocabulary: TagVocabulary) -> Folksonomy:
+        """These posts under a vocabulary, with each alias and id replaced by its tag."""
+        if not vocabulary and not self.vocabulary:
+            return attrs.evolve(self, vocabulary=vocabulary)
+        used, spelling = self.spellings.used(self.written.data - 1)
+        spellings, renamed = Vocabulary.of(list(map(vocabulary.canonical, used.names.tolist())))
+        tags, tag_of = Vocabulary.of([*map(tag_key, spellings.names.tolist()), *vocabulary.entries])
+        spelling, post = renamed[spelling], row_of_entries(self.written)
+        # A post that had both a tag and its alias keeps one of them.
+        _, kept = np.unique(post * np.int64(len(tags)) + tag_of[spelling], return_index=True)
+        sizes = np.bincount(post[kept], minlength=len(self))
+        written = from_rows(spelling[kept] + 1, tag_of[spelling[kept]], sizes, len(tags))
+        return attrs.evolve(
+            self, tags=tags, spellings=spellings, written=written, vocabulary=vocabulary
+        )
+
+    def tags_starting(self, prefix: str) -> Mask:
+        """Which tags have a name or an alias that starts with this text."""
+        (names, codes), start = self._sorted_names, tag_key(prefix)
+        found = np.zeros(len(self.tags), bool)
+        found[codes[bisect_left(names, start) : bisect_left(names, start + "\U0010ffff")]] = True
+        return found
+
+    @cached_property
+    def _sorted_names(self) -> tuple[list[str], Codes]:
+        pairs = list(zip(self.tags.names.tolist(), range(len(self.tags)), strict=True))
+        pairs += [
+            (tag_key(a), tag) for tag, aliases in enumerate(self.tag_aliases) for a in aliases
+        ]
+        pairs.sort()
+        return [name for name, _ in pairs], np.array([tag for _, tag in pairs], int)
 
     # What the collection has
 
@@ -188,10 +274,10 @@ class Folksonomy:
         )
 
     def compact(self) -> Folksonomy:
-        """The same posts with new codes, and no trace of names or text that they do not use."""
+        """The same posts with new codes, and no trace of other posts. Listed tags stay."""
         users, user = self.users.used(self.user)
         resources, resource = self.resources.used(self.resource)
-        tags, tag = self.tags.used(self.written.indices)
+        tags, tag = self.tags.used(self.written.indices, also=self.listed)
         spellings, spelling = self.spellings.used(self.written.data - 1)
         return attrs.evolve(
             self,

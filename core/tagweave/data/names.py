@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import functools
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from itertools import repeat
 from typing import Any
 
@@ -11,7 +11,7 @@ import attrs
 import numpy as np
 import pandas as pd
 
-from tagweave.data.sparse import Codes
+from tagweave.data.sparse import Codes, Mask
 
 
 @attrs.frozen(eq=False)
@@ -36,9 +36,16 @@ class Vocabulary:
         """The code of each name, or -1 where it is unknown."""
         return np.fromiter(map(self._codes.get, names, repeat(-1)), np.int32)
 
-    def used(self, codes: Codes) -> tuple[Vocabulary, Codes]:
-        """Only the names that occur in `codes`, and those codes renumbered."""
-        present = np.bincount(codes, minlength=len(self)) > 0
+    def mask(self, names: Collection[str]) -> Mask:
+        """Which of the vocabulary's names are among these."""
+        found = np.zeros(len(self) + 1, bool)  # The code -1 lands in the spare last place.
+        if names:
+            found[self.codes(names)] = True
+        return found[:-1]
+
+    def used(self, codes: Codes, also: Mask | bool = False) -> tuple[Vocabulary, Codes]:
+        """Only the names that occur in `codes` or in the mask `also`, and the codes renumbered."""
+        present = (np.bincount(codes, minlength=len(self)) > 0) | also
         if present.all():
             return self, codes
         return Vocabulary(self.names[present]), (np.cumsum(present, dtype=np.int32) - 1)[codes]

@@ -10,11 +10,12 @@ import attrs
 import numpy as np
 
 from tagweave.data.content import DEFAULT_FIELDS, TEXT_FIELDS, count_words, joined
+from tagweave.data.filters import Filters
 from tagweave.data.folksonomy import Folksonomy
 from tagweave.data.names import Vocabulary
 from tagweave.data.rows import Rows, batches
-from tagweave.data.sparse import Codes, Floats, Matrix, one_hot
-from tagweave.data.text import Analyzer, tag_key
+from tagweave.data.sparse import Codes, Floats, Mask, Matrix, one_hot
+from tagweave.data.text import Analyzer
 from tagweave.data.values import NATIVE, Columns, parse
 
 
@@ -27,6 +28,8 @@ class Queries:
 
     _columns: Columns
     data: Folksonomy
+    filters: Filters = attrs.field(factory=Filters)
+    _borrows_text: bool = True
     memo: dict[Any, Any] = attrs.field(factory=dict, init=False, repr=False)
 
     @classmethod
@@ -40,12 +43,27 @@ class Queries:
     def take(self, rows: list[int], data: Folksonomy) -> Queries:
         """Some of these queries, seen through other data."""
         columns = {name: [values[row] for row in rows] for name, values in self._columns.items()}
-        return Queries(columns, data)
+        return attrs.evolve(self, columns=columns, data=data)
 
     def twice(self) -> Queries:
         """These queries, and then each again as it stood before any tag was chosen."""
         columns = {name: values * 2 for name, values in self._columns.items()}
-        return Queries(columns | {"tags": self._columns["tags"] + [[]] * len(self)}, self.data)
+        columns["tags"] = self._columns["tags"] + [[]] * len(self)
+        return attrs.evolve(self, columns=columns)
+
+    def with_own_text(self) -> Queries:
+        """These queries, of which none takes text from an earlier post of its resource."""
+        return attrs.evolve(self, borrows_text=False)
+
+    @property
+    def n(self) -> int:
+        """How many tags are wanted for each query. Only a scorer that shortlists needs to know."""
+        return min(self.filters.n, len(self.data.tags))
+
+    @cached_property
+    def allowed(self) -> Mask | None:
+        """Which tags the filters let pass, or None if all. The core applies this in any case."""
+        return self.filters.allowed(self.data)
 
     @property
     def shape(self) -> tuple[int, int]:
@@ -76,7 +94,7 @@ class Queries:
         """Queries × tags: 1 for the tags that are already chosen."""
         if not any(self._columns["tags"]):
             return one_hot(np.full(len(self), -1), len(self.data.tags))
-        keys = [list({tag_key(tag) for tag in tags}) for tags in self._columns["tags"]]
+        keys = [list(set(map(self.data.vocabulary.key, tags))) for tags in self._columns["tags"]]
         return count_words(keys, self.data.tags)
 
     @cached_property
@@ -92,7 +110,7 @@ class Queries:
 
     def word_counts(self, fields: tuple[str, ...], analyzer: Analyzer, words: Vocabulary) -> Matrix:
         """Queries × `words`: how often each occurs in these fields."""
-        key = fields, repr(analyzer)
+        key = fields, type(analyzer), repr(analyzer)
         if key not in self.memo:
             self.memo[key] = [analyzer.words(text) for text in self.texts(fields)]
         return count_words(self.memo[key], words)
@@ -109,7 +127,7 @@ class Queries:
 
     @cached_property
     def _without_text(self) -> Codes:
-        bare = self.resource >= 0
+        bare = (self.resource >= 0) & self._borrows_text
         for name in set(TEXT_FIELDS) & set(self._columns):
             bare &= np.array([not text for text in self._columns[name]], bool)
         return np.flatnonzero(bare)

@@ -1,11 +1,12 @@
 """Model files: one zip of JSON and arrays. The posts are inside, so fitted state is a cache."""
 
-import json
 import os
-import zipfile
-import zlib
+import secrets
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any, NamedTuple
 
+import attrs
 import numpy as np
 import pandas as pd
 
@@ -14,22 +15,21 @@ from tagweave.contracts import Recommender
 from tagweave.data.content import Content
 from tagweave.data.folksonomy import Folksonomy
 from tagweave.data.names import Vocabulary
+from tagweave.data.vocabulary import TagEntry, TagVocabulary
 from tagweave.errors import ModelFileError, SpecError, TagweaveError
-from tagweave.model.state import Packer, Unpacker, UnstorableError, annotations, checked_matrix
+from tagweave.model import stored_models
+from tagweave.model.archive import ArchiveReader, ArchiveWriter
+from tagweave.model.state import checked_matrix
 from tagweave.registry.entries import REGISTERED, registry
-from tagweave.registry.specs import components_in, entry_of, resolve, spec_of, versions
+from tagweave.registry.specs import Classes, components_in, resolve, spec_of, unnamed
 from tagweave.runtime.files import atomic_write
 from tagweave.runtime.progress import notice
 
-FORMAT = 1
+FORMAT = 2
 
-_VOCABULARIES = ("users", "resources", "tags", "spellings")
+_NAMES = ("users", "resources", "tags", "spellings")
 _PER_POST = {"user": np.int32, "resource": np.int32, "time": float, "private": bool}
 _WRITTEN = ("data", "indices", "indptr")
-_DAMAGE = (
-    zipfile.BadZipFile, zlib.error, EOFError, LookupError, ValueError, TypeError, AttributeError,
-    RuntimeError, OSError, MemoryError,
-)  # fmt: skip
 
 
 class Contents(NamedTuple):
@@ -41,91 +41,107 @@ class Contents(NamedTuple):
     context: Context
 
 
-class _Archive(zipfile.ZipFile):
-    def put_json(self, name: str, value: Any) -> None:
-        self.writestr(zipfile.ZipInfo(name), json.dumps(value), zipfile.ZIP_DEFLATED, 1)
-
-    def put_array(self, name: str, array: Any) -> str:
-        with self.open(zipfile.ZipInfo(name), "w", force_zip64=True) as member:
-            np.save(member, array, allow_pickle=False)
-        return name
-
-    def json(self, name: str) -> Any:
-        return json.loads(self.read(name))
-
-    def array(self, name: str) -> Any:
-        with self.open(name) as member:
-            array = np.lib.format.read_array(member, allow_pickle=False)
-            member.read()  # The checksum is compared at the end of a member.
-        return array
-
-
 def write(path: str | os.PathLike[str], contents: Contents) -> None:
     posts, recommender, personal, context = contents
+    classes = unnamed([recommender, personal])
+    entries = (registry().find(type(part)) for part in components_in([recommender, personal]))
     manifest = {
         "format": FORMAT,
-        "spec": spec_of(recommender),
-        "personal": spec_of(personal),
+        "spec": spec_of(recommender, classes=classes),
+        "personal": spec_of(personal, classes=classes),
         "seed": int(context.seed),
-        "origins": _origins([recommender, personal]),
+        "origins": {f"{entry.kind} {entry.name}": entry.origin for entry in entries if entry},
+        "classes": {name: _token(cls) for name, cls in classes.items()},
     }
-    with atomic_write(path, private=True) as file, _Archive(file, "w") as archive:
+    with atomic_write(path, private=True) as file, ArchiveWriter(file) as archive:
+
+        def keep(array: Any) -> str:
+            return archive.put_array(f"state/{len(archive.filelist)}.npy", array)
+
         archive.put_json("manifest.json", manifest)
+        archive.put_json("vocabulary.json", attrs.asdict(posts.vocabulary, recurse=False))
         _write_posts(archive, posts)
-        _write_state(archive, context)
+        archive.put_json("state.json", stored_models.store(context, keep, classes))
 
 
-def read(path: str | os.PathLike[str]) -> Contents:
+def read(path: str | os.PathLike[str], *, mapped: bool) -> Contents:
     try:
         file = open(path, "rb")  # noqa: PTH123, SIM115
     except OSError as error:
         raise ModelFileError(f"cannot open {path}: {error.strerror}") from error
+    with _reporting_damage(path), file, ArchiveReader(file, mapped) as archive:
+        manifest = archive.json("manifest.json")
+        if manifest["format"] > FORMAT:
+            raise ModelFileError(
+                f"{path} has format {manifest['format']}, and this version reads up to "
+                f"{FORMAT}; upgrade tagweave"
+            )
+        classes = _classes(manifest, path)
+        try:
+            specs = manifest["spec"], manifest["personal"]
+            recommender, personal = (resolve("recommender", s, classes=classes) for s in specs)
+        except SpecError as error:
+            raise ModelFileError(f"{path}: {error}") from error
+        posts = _read_posts(archive)
+        if manifest["format"] >= 2:
+            posts = attrs.evolve(posts, vocabulary=_vocabulary(**archive.json("vocabulary.json")))
+        context = Context(posts.public(), int(manifest["seed"]))
+        state = archive.json("state.json")
+        for label, reason in stored_models.restore(state, context, archive.array, classes):
+            notice(f"{path}: fitting again, for {label}: {reason}")
+        return Contents(posts, recommender, personal, context)
+
+
+@contextmanager
+def _reporting_damage(path: Any) -> Iterator[None]:
     try:
-        with file, _Archive(file) as archive:
-            manifest = archive.json("manifest.json")
-            if manifest["format"] > FORMAT:
-                raise ModelFileError(
-                    f"{path} has format {manifest['format']}, and this version reads up to "
-                    f"{FORMAT}; upgrade tagweave"
-                )
-            recommender, personal = _recommenders(manifest, path)
-            posts = _read_posts(archive)
-            context = Context(posts.public(), int(manifest["seed"]))
-            if reason := _restore_state(archive, context):
-                notice(f"{path}: fitting again, because {reason}")
-            return Contents(posts, recommender, personal, context)
+        yield
     except TagweaveError:
         raise
-    except _DAMAGE as error:
+    except Exception as error:  # The parsers of zip, JSON and arrays fail in too many ways to list.
         raise ModelFileError(f"{path} is damaged, cut short or not a model file") from error
 
 
-def _origins(components: list[Any]) -> dict[str, str]:
-    entries = map(entry_of, components_in(components))
-    return {f"{entry.kind} {entry.name}": entry.origin for entry in entries}
+def _token(cls: type) -> str:
+    """A mark by which this process knows a class that has no name, when it loads the file again."""
+    saved = registry().saved_classes
+    token = next((token for token in saved if saved[token] is cls), secrets.token_hex(16))
+    saved[token] = cls
+    return token
 
 
-def _recommenders(manifest: dict[str, Any], path: Any) -> list[Recommender]:
+def _classes(manifest: dict[str, Any], path: Any) -> Classes:
+    """Check that each component is at hand, and give those that only this process knows."""
+    saved, tokens = registry().saved_classes, manifest.get("classes", {})
+    classes = {name: saved[token] for name, token in tokens.items() if token in saved}
+    missing = [
+        (name, REGISTERED) for name in tokens.keys() - classes if not registry().is_taken(name)
+    ]
     for component, origin in manifest["origins"].items():
         kind, name = component.split()
-        if name in registry().names(kind):
-            continue
+        if name not in registry().names(kind):
+            missing.append((name, origin))
+    for name, origin in missing:
         if origin == REGISTERED:
             cure = (
                 "which was defined in the notebook or script that saved it. Define that class "
-                "here and pass it to tagweave.register, or install it as a plugin"
+                f"here and call tagweave.register(cls, name={name!r}), or install it as a plugin"
             )
         else:
             cure = f"which came from the package {origin} and is not installed"
-        raise ModelFileError(f"{path} needs the {kind} {name!r}, {cure}")
-    try:
-        return [resolve("recommender", manifest[key]) for key in ("spec", "personal")]
-    except SpecError as error:
-        raise ModelFileError(f"{path}: {error}") from error
+        raise ModelFileError(f"{path} needs the component {name!r}, {cure}")
+    return classes
 
 
-def _write_posts(archive: _Archive, posts: Folksonomy) -> None:
-    names = {kind: getattr(posts, kind).names.tolist() for kind in _VOCABULARIES}
+def _vocabulary(entries: dict[str, list[Any]], closed: bool) -> TagVocabulary:
+    rows = {
+        key: TagEntry(tag, tuple(aliases), *rest) for key, (tag, aliases, *rest) in entries.items()
+    }
+    return TagVocabulary(rows, closed)
+
+
+def _write_posts(archive: ArchiveWriter, posts: Folksonomy) -> None:
+    names = {kind: getattr(posts, kind).names.tolist() for kind in _NAMES}
     fields = {name: posts.content.column(name) for name in posts.content.fields}
     archive.put_json("posts/text.json", {**names, "fields": fields})
     for name in _PER_POST:
@@ -134,11 +150,9 @@ def _write_posts(archive: _Archive, posts: Folksonomy) -> None:
         archive.put_array(f"posts/written_{name}.npy", getattr(posts.written, name))
 
 
-def _read_posts(archive: _Archive) -> Folksonomy:
+def _read_posts(archive: ArchiveReader) -> Folksonomy:
     text = archive.json("posts/text.json")
-    names: dict[str, Any] = {
-        kind: Vocabulary(pd.Index(text[kind], dtype="str")) for kind in _VOCABULARIES
-    }
+    names: dict[str, Any] = {kind: Vocabulary(pd.Index(text[kind], dtype="str")) for kind in _NAMES}
     arrays = {name: archive.array(f"posts/{name}.npy").astype(t) for name, t in _PER_POST.items()}
     if len({array.shape for array in arrays.values()}) > 1:
         raise ValueError("the posts' arrays differ in length")
@@ -150,39 +164,3 @@ def _read_posts(archive: _Archive) -> Folksonomy:
     resources = names["resources"].names[arrays["resource"]]
     table = pd.DataFrame({"resource": resources, **text["fields"]}, dtype="str")
     return Folksonomy(**names, **arrays, written=written, content=Content.of(table))
-
-
-def _write_state(archive: _Archive, context: Context) -> None:
-    packer = Packer(context, lambda a: archive.put_array(f"state/{len(archive.filelist)}.npy", a))
-    models = [
-        {"spec": spec_of(component), "versions": versions(component), "state": packer.pack(model)}
-        for component, model in context.fitted
-        if hasattr(model, "score")
-    ]
-    archive.put_json("state.json", {"models": models, "objects": packer.objects})
-
-
-def _restore_state(archive: _Archive, context: Context) -> str | None:
-    """Put the stored models into the context's memory, inner ones first.
-
-    Stop at the first that cannot be trusted or rebuilt, since later ones may hold it, and say why.
-    """
-    stored = archive.json("state.json")
-    unpacker = Unpacker(context, archive.array, stored["objects"])
-    for model in stored["models"]:
-        try:
-            component = resolve("recommender", model["spec"])
-        except SpecError:
-            return f"its part {model['spec']} is no longer what it was"
-        label = spec_of(component, defaults=False)
-        for origin, current in versions(component).items():
-            if current is None:
-                return f"{label} is not from an installed package, so its code may have changed"
-            if current != model["versions"].get(origin):
-                return f"{label} was fitted with another version of {origin}"
-        try:
-            hint = annotations(type(component).fit).get("return")
-            context.fitted.append((component, unpacker.unpack(model["state"], hint)))
-        except UnstorableError as error:
-            return f"{label} cannot be restored: {error}"
-    return None

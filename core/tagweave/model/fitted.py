@@ -11,23 +11,24 @@ from scipy import sparse
 
 from tagweave.context import Context, score
 from tagweave.contracts import Recommender, Scorer
+from tagweave.data.filters import Filters
 from tagweave.data.folksonomy import Folksonomy
 from tagweave.data.queries import Queries
 from tagweave.data.sparse import Mask, Scores
 from tagweave.errors import PluginError
-from tagweave.model.ranking import Filters, Suggestion, top
+from tagweave.model.ranking import Suggestion, top
 
 
 @attrs.frozen(eq=False)
 class Fitted:
-    """A scorer and the context it was fitted in. No recommender is asked to fit on no posts."""
+    """A scorer and the context that it was fitted in. It is None where there was nothing to fit."""
 
     context: Context
     scorer: Scorer | None
 
     @classmethod
     def of(cls, recommender: Recommender, context: Context) -> Fitted:
-        if len(context.data) == 0:
+        if len(context.data) == 0 and getattr(recommender, "needs_posts", True):
             return cls(context, None)
         if not hasattr(scorer := context.fit(recommender), "score"):
             names = type(recommender).__name__, type(scorer).__name__
@@ -51,7 +52,7 @@ class Fitted:
             scores,
             filters.n,
             precedence=self.data.tag_precedence,
-            allowed=self._allowed(filters, visible),
+            allowed=_both(filters.allowed(self.data), visible),
             excluded=queries.chosen,
             min_score=filters.min_score,
         )
@@ -59,12 +60,17 @@ class Fitted:
         flat: list[Any] = list(map(tuple.__new__, repeat(Suggestion), pairs))
         return [flat[start:stop] for start, stop in pairwise(best.indptr.tolist())]
 
-    def _allowed(self, filters: Filters, visible: Mask | None) -> Mask | None:
-        allowed = visible
-        for keys, wanted in (filters.allow, True), (filters.deny, False):
-            if keys is not None:
-                codes = self.data.tags.codes(keys)
-                mask = np.full(len(self.data.tags), not wanted)
-                mask[codes[codes >= 0]] = wanted
-                allowed = mask if allowed is None else allowed & mask
-        return allowed
+    def completions(self, queries: Queries, visible: Mask | None = None) -> list[list[Suggestion]]:
+        """Each query's most used tags among those that pass its filters, all with the score 0."""
+        ones = np.broadcast_to(np.float32(1), queries.shape)
+        ranked = self.rank(queries, ones, queries.filters, visible)
+        return [[Suggestion(tag, 0.0) for tag, _ in suggestions] for suggestions in ranked]
+
+    def new_tags(self, queries: Queries) -> list[dict[str, float]] | None:
+        """Each query's proposed new tags, or None if the scorer proposes none."""
+        propose = getattr(self.scorer, "new_tags", None)
+        return None if propose is None else list(propose(queries.with_own_text()))
+
+
+def _both(a: Mask | None, b: Mask | None) -> Mask | None:
+    return b if a is None else a if b is None else a & b

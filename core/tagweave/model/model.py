@@ -4,47 +4,39 @@ from __future__ import annotations
 
 import math
 import os
-from collections.abc import Iterator, Sized
-from functools import partial
-from typing import Any, NamedTuple
+from collections.abc import Iterable, Iterator, Sized
+from functools import cached_property, partial
+from typing import Any
 
 import attrs
 import numpy as np
-import pandas as pd
 
 from tagweave.context import Context
 from tagweave.contracts import Recommender
-from tagweave.data import values
-from tagweave.data.content import DEFAULT_FIELDS
+from tagweave.data.filters import Filters
 from tagweave.data.folksonomy import Folksonomy
 from tagweave.data.queries import Queries
-from tagweave.data.rows import Rows, batches
-from tagweave.data.sparse import Scores, values_at
-from tagweave.data.text import tag_key
+from tagweave.data.rows import Rows, parse_id
+from tagweave.data.sparse import Scores
 from tagweave.data.values import Columns
-from tagweave.errors import DataError, SpecError, nearest, unknown
-from tagweave.model import file as model_file
+from tagweave.data.vocabulary import TagVocabulary
+from tagweave.errors import DataError, SpecError
+from tagweave.model import explanations, file, intake
+from tagweave.model.answers import Answerer
+from tagweave.model.explanations import Explanation
 from tagweave.model.fitted import Fitted
 from tagweave.model.personal import PersonalModels
 from tagweave.model.profiles import Profiles
-from tagweave.model.ranking import Filters, Suggestion
+from tagweave.model.ranking import Suggestion
 from tagweave.registry.executor import HERE, Executor
-from tagweave.registry.reading import Readable, read, read_queries
+from tagweave.registry.reading import Readable, read
 from tagweave.registry.specs import resolve, spec_of
+from tagweave.registry.vocabularies import Listable, read_vocabulary
 from tagweave.runtime.downloads import offline
 from tagweave.runtime.progress import progress
 
 PERSONAL = "auto(learn=False)"
-_FILTERS = tuple(field.name for field in attrs.fields(Filters))
 _NO_USERS = "these posts have no user ids, so no user can be named"
-
-
-class Explanation(NamedTuple):
-    """A suggestion, and the named parts of its score."""
-
-    tag: str
-    score: float
-    parts: dict[str, float]
 
 
 @attrs.frozen(eq=False, repr=False)
@@ -80,6 +72,11 @@ class Model:
         return self._profiles.current
 
     @property
+    def vocabulary(self) -> TagVocabulary:
+        """The listed tags. It is empty unless the model was given a vocabulary."""
+        return self.shared.data.vocabulary
+
+    @property
     def post_count(self) -> int:
         """`len(posts)`, without the work of putting the posts of a stale model together."""
         return len(self._profiles)
@@ -87,112 +84,210 @@ class Model:
     def __repr__(self) -> str:
         return f"<Model {spec_of(self.recommender, defaults=False)}>"
 
-    def suggest(self, **query: Any) -> list[Suggestion]:
-        """The best tags for one query, best first.
+    def suggest(
+        self,
+        *,
+        user: str | None = None,
+        resource: str | None = None,
+        title: str | None = None,
+        description: str | None = None,
+        time: Any = None,
+        tags: Iterable[str] | None = None,
+        n: int = 5,
+        min_score: float = 0.0,
+        allow: Iterable[str] | None = None,
+        deny: Iterable[str] | None = None,
+        prefix: str | None = None,
+        new_tags: bool = False,
+        **fields: Any,
+    ) -> list[Suggestion]:
+        """The best tags for one query, best first. Every part of the query is optional.
 
-        The query has the fields of a post, all optional: `user`, `resource`, `title`,
-        `description`, `time`, and the `tags` already chosen. Beside them go the filters: `n`
-        (5 by default), `min_score`, and lists of tags to `allow` or `deny`.
+        Args:
+            user: Who is tagging.
+            resource: What is being tagged: an id or a URL.
+            title: Its title.
+            description: Its description.
+            time: When it is being tagged. By default, just after the newest post.
+            tags: The tags already chosen, which guide the rest and are not suggested again.
+            n: How many tags to suggest at most. The other filters apply before this cut.
+            min_score: The lowest score to suggest.
+            allow: The only tags that may be suggested.
+            deny: Tags that may not be suggested.
+            prefix: Complete this start of a tag or an alias. Tags on which the model has no
+                opinion follow the others, by their use and with the score 0.
+            new_tags: Whether to propose tags that do not exist yet, from the query's own words.
+            fields: Any other column of the training posts, such as `url`.
         """
-        queries, filters = self._single(query)
-        return self.answer(queries, self.shared.score(queries), filters)[0]
+        filters = Filters(
+            n=n, min_score=min_score, allow=allow, deny=deny, prefix=prefix, new_tags=new_tags
+        )
+        query = self._query(
+            filters,
+            user=user,
+            resource=resource,
+            title=title,
+            description=description,
+            time=time,
+            tags=tags,
+            **fields,
+        )
+        return self.answer(query, self.shared.score(query), filters)[0]
 
-    def suggest_many(self, queries: Rows, n: int = 5, **options: Any) -> list[list[Suggestion]]:
-        """The suggestions for each row of a DataFrame, or for each dict. See `stream`."""
-        return list(self.stream(queries, n, **options))
+    def explain(
+        self,
+        *,
+        user: str | None = None,
+        resource: str | None = None,
+        title: str | None = None,
+        description: str | None = None,
+        time: Any = None,
+        tags: Iterable[str] | None = None,
+        n: int = 5,
+        min_score: float = 0.0,
+        allow: Iterable[str] | None = None,
+        deny: Iterable[str] | None = None,
+        prefix: str | None = None,
+        new_tags: bool = False,
+        **fields: Any,
+    ) -> list[Explanation]:
+        """Like `suggest`, with the parts of each score and reasons that a person can read."""
+        filters = Filters(
+            n=n, min_score=min_score, allow=allow, deny=deny, prefix=prefix, new_tags=new_tags
+        )
+        query = self._query(
+            filters,
+            user=user,
+            resource=resource,
+            title=title,
+            description=description,
+            time=time,
+            tags=tags,
+            **fields,
+        )
+        scores = self.shared.score(query)
+        suggestions = self.answer(query, scores, filters)[0]
+        label = spec_of(self.recommender, defaults=False)
+        return explanations.explain(suggestions, query, scores, self.shared, self._profiles, label)
+
+    def suggest_many(
+        self,
+        queries: Rows,
+        n: int = 5,
+        *,
+        min_score: float = 0.0,
+        allow: Iterable[str] | None = None,
+        deny: Iterable[str] | None = None,
+        prefix: str | None = None,
+        new_tags: bool = False,
+        executor: Executor = HERE,
+    ) -> list[list[Suggestion]]:
+        """The suggestions for each row of a DataFrame, or for each dict. See `suggest`."""
+        filters = Filters(
+            n=n, min_score=min_score, allow=allow, deny=deny, prefix=prefix, new_tags=new_tags
+        )
+        return list(self._stream(queries, filters, executor))
 
     def stream(
-        self, queries: Rows, n: int = 5, *, executor: Executor = HERE, **filters: Any
+        self,
+        queries: Rows,
+        n: int = 5,
+        *,
+        min_score: float = 0.0,
+        allow: Iterable[str] | None = None,
+        deny: Iterable[str] | None = None,
+        prefix: str | None = None,
+        new_tags: bool = False,
+        executor: Executor = HERE,
     ) -> Iterator[list[Suggestion]]:
-        """Each query's suggestions in turn, lazily and in bounded memory."""
-        answer = partial(self._answer_batch, Filters.of(n=n, **filters))
-        if isinstance(queries, pd.DataFrame):
-            queries = read_queries(queries)
-        total = len(queries) if isinstance(queries, Sized) else None
-        with progress("Suggesting", total) as advance:
-            for answers in executor.map(answer, self._batches(queries), threaded=True):
+        """Like `suggest_many`, but lazily and in bounded memory."""
+        filters = Filters(
+            n=n, min_score=min_score, allow=allow, deny=deny, prefix=prefix, new_tags=new_tags
+        )
+        return self._stream(queries, filters, executor)
+
+    def _stream(
+        self, rows: Rows, filters: Filters, executor: Executor
+    ) -> Iterator[list[Suggestion]]:
+        answer = partial(self._answer_batch, filters)
+        with progress("Suggesting", len(rows) if isinstance(rows, Sized) else None) as advance:
+            for answers in executor.map(answer, self._batches(rows), threaded=True):
                 advance(len(answers))
                 yield from answers
 
-    def explain(self, **query: Any) -> list[Explanation]:
-        """Like `suggest`, with what each member of the recommender contributed to each tag."""
-        queries, filters = self._single(query)
-        scores = self.shared.score(queries)
-        suggestions = self.answer(queries, scores, filters)[0]
-        explain = getattr(self.shared.scorer, "explain", None)
-        named = explain(queries) if explain else {spec_of(self.recommender, defaults=False): scores}
-        explanations = []
-        for tag, score in suggestions:
-            code = self.shared.data.tags.codes([tag_key(tag)])
-            parts, rest = {}, score
-            if code[0] >= 0 and self._profiles.public_use[code[0]] > 0:
-                row = np.zeros(1, int)
-                parts = {name: float(values_at(part, row, code)[0]) for name, part in named.items()}
-                rest -= float(values_at(scores, row, code)[0])
-            parts["personal"] = rest
-            ranked = sorted(parts.items(), key=lambda part: -part[1])
-            explanations.append(Explanation(tag, score, {n: v for n, v in ranked if v > 0}))
-        return explanations
+    def batches(self, rows: Rows, filters: Filters = Filters()) -> Iterator[Queries]:
+        """Queries in the shared model's codes, few enough at a time for dense scores."""
+        return (self._encode(columns, filters) for columns in self._batches(rows))
 
-    def batches(self, queries: Rows) -> Iterator[Queries]:
-        """Native rows in the shared model's codes, few enough at a time for dense scores."""
-        return map(self._encode, self._batches(queries))
-
-    def _batches(self, queries: Rows) -> Iterator[Columns]:
+    def _batches(self, rows: Rows) -> Iterator[Columns]:
         size = 256 if len(self.shared.data.tags) < 32_000 else 64
-        if isinstance(queries, Sized) and len(queries) > size:  # Equal shares for the threads.
-            size = math.ceil(len(queries) / math.ceil(len(queries) / size))
-        return batches(queries, size)
+        if isinstance(rows, Sized) and len(rows) > size:  # Equal shares for the threads.
+            size = math.ceil(len(rows) / math.ceil(len(rows) / size))
+        return intake.query_batches(rows, self._fields, size)
 
     def _answer_batch(self, filters: Filters, columns: Columns) -> list[list[Suggestion]]:
-        # Rows may bring keys of their own, such as an id, but a misspelt field is a mistake.
-        for name in columns.keys() - self._fields:
-            if nearest(str(name), self._fields):
-                raise DataError(unknown("field", name, self._fields))
-        queries = self._encode(columns)
+        queries = self._encode(columns, filters)
         return self.answer(queries, self.shared.score(queries), filters)
 
     def answer(self, queries: Queries, scores: Scores, filters: Filters) -> list[list[Suggestion]]:
         """The suggestions for one batch, given the shared scores."""
-        answers = self.shared.rank(queries, scores, filters, self._profiles.visible)
-        return self._personal.blend(answers, queries, scores, self._profiles, filters)
+        return Answerer(self.shared, self._profiles, self._personal).answer(
+            queries, scores, filters
+        )
 
-    @property
-    def _fields(self) -> set[str]:
-        return {*values.NATIVE, *DEFAULT_FIELDS, *self._profiles.trained.content.fields}
+    @cached_property
+    def _fields(self) -> frozenset[str]:
+        return intake.STANDARD_FIELDS.union(self._profiles.trained.content.fields)
 
-    def _single(self, query: dict[str, Any]) -> tuple[Queries, Filters]:
-        filters = Filters(**{name: query.pop(name) for name in _FILTERS if name in query})
-        for name in query.keys() - self._fields:
-            raise DataError(unknown("field", name, [*self._fields, *_FILTERS]))
-        return self._encode(values.parse({k: [v] for k, v in query.items()}, 1)), filters
+    def _query(self, filters: Filters, /, **given: Any) -> Queries:
+        row = {name: value for name, value in given.items() if value is not None}
+        return self._encode(intake.one_query(row, self._fields), filters)
 
-    def _encode(self, columns: Columns) -> Queries:
+    def _encode(self, columns: Columns, filters: Filters) -> Queries:
         if self._profiles.trained.one_person and any(columns["user"]):
             raise DataError(_NO_USERS)
-        return Queries(columns, self.shared.data)
+        return Queries(columns, self.shared.data, filters)
+
+    def tag_counts(self, user: str | None = None) -> dict[str, int]:
+        """How many posts have each tag, most used first: the public posts and this user's own."""
+        return self._profiles.tag_counts(parse_id(user))
+
+    def is_ready(self, user: str | None = None) -> bool:
+        """Whether this user's next query can be answered without fitting a personal model."""
+        name = parse_id(user)
+        kept = self._personal._kept.get(name)
+        return not self._profiles.has_unseen(name) or (
+            kept is not None and kept[0] is self._profiles.revised.get(name)
+        )
 
     def learn(self, posts: Readable | Folksonomy) -> Model:
         """A model that also has these posts, each in place of its user's post of that resource.
 
-        Their users gain from them at once, and everyone else after `refit`.
+        Their users gain from them at once, and everyone else after `refit`. A private post stays
+        private unless its new row says outright that it is not, which a `Folksonomy` cannot.
         """
-        posts, one_person = read(posts), self._profiles.trained.one_person
-        if len(posts) and posts.one_person != one_person:
-            raise DataError(_NO_USERS if one_person else "each post needs a user")
-        return attrs.evolve(self, profiles=self._profiles.learn(posts))
+        rows = list(posts) if isinstance(posts, Iterator) else posts
+        learned, profiles = read(rows), self._profiles
+        if learned.one_person and self.vocabulary and not (len(profiles.trained) or self.stale):
+            # A model of only a vocabulary finds out from its first posts whether it has users.
+            alone = attrs.evolve(profiles.trained, users=learned.users)
+            profiles = attrs.evolve(profiles, trained=alone)
+        if len(learned) and learned.one_person != profiles.trained.one_person:
+            raise DataError("each post needs a user" if learned.one_person else _NO_USERS)
+        published = set if isinstance(rows, Folksonomy) else partial(intake.published, rows)
+        return attrs.evolve(self, profiles=profiles.learn(learned, published))
 
     def forget(self, user: str | None = None, resource: str | None = None) -> Model:
         """A model without one post, or without all of a user's.
 
         Tags that no other public post has vanish at once, and all other influence at `refit`.
         """
-        row = values.parse({"user": [user], "resource": [resource]}, 1)
-        self._encode(row)
-        (owner,), (named,) = row["user"], row["resource"]
+        owner, named = parse_id(user), parse_id(resource)
         if resource is not None and not named:
             raise DataError("the resource to forget is empty")
         if self._profiles.trained.one_person:
+            if owner:
+                raise DataError(_NO_USERS)
             if not named:
                 raise DataError("name the resource to forget")
         elif not owner:
@@ -211,39 +306,65 @@ class Model:
 
     def refit(self) -> Model:
         """A model whose shared part has caught up with every change."""
-        if not self.stale:
-            return self
-        context = self.shared.context.on(self.posts.public())
-        return Model.of(self.posts, self.recommender, self._personal.recommender, context)
+        return self._fitted_on(self.posts) if self.stale else self
+
+    def with_vocabulary(self, vocabulary: Listable, *, closed: bool = False) -> Model:
+        """A model refitted under another vocabulary, which is how tags are renamed and merged."""
+        listed = read_vocabulary(vocabulary, closed=closed)
+        return self._fitted_on(self.posts.with_vocabulary(listed))
+
+    def _fitted_on(self, posts: Folksonomy) -> Model:
+        context = self.shared.context.on(posts.public())
+        return Model.of(posts, self.recommender, self._personal.recommender, context)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write a model file, which holds every post. A stale model is refitted for it."""
         fresh = self.refit()
         contents = fresh.posts, fresh.recommender, fresh._personal.recommender, fresh.shared.context
-        model_file.write(path, model_file.Contents(*contents))
+        file.write(path, file.Contents(*contents))
 
 
 def train(
-    data: Readable | Folksonomy,
+    data: Readable | Folksonomy | None = None,
     recommender: str | Recommender = "auto",
     *,
+    vocabulary: Listable | None = None,
+    closed: bool = False,
     personal: str | Recommender = PERSONAL,
     seed: int = 0,
 ) -> Model:
-    """Fit a recommender, given as a spec or a component.
+    """Fit a recommender on posts, on a vocabulary, or on both.
 
-    `personal` is what is fitted on the own posts of a user who has private or newer ones.
+    Args:
+        data: The posts: a path, a DataFrame, dicts or a `Folksonomy`.
+        recommender: What to fit, as a spec or a component.
+        vocabulary: Tags that exist whether or not a post uses them. See `read_vocabulary`.
+        closed: Whether only the vocabulary's tags may be suggested.
+        personal: What to fit on the own posts of a user who has private or newer ones.
+        seed: The seed of everything random in fitting.
     """
     shared, own = resolve("recommender", recommender), resolve("recommender", personal)
     if seed < 0:
         raise SpecError(f"seed must be 0 or more, not {seed}")
-    posts = read(data)
+    if data is None and vocabulary is None:
+        raise DataError("give posts to learn from, a vocabulary, or both")
+    listed = None if vocabulary is None else read_vocabulary(vocabulary)
+    posts = Folksonomy.empty() if data is None else read(data)
+    if listed is not None or closed:
+        listed = read_vocabulary(posts.vocabulary if listed is None else listed, closed=closed)
+        if listed.closed and not listed:
+            raise SpecError("closed needs a vocabulary to keep to")
+        posts = posts.with_vocabulary(listed)
     if personal != PERSONAL:  # A mistake in it would otherwise wait for some user's first query.
         Fitted.of(own, Context(posts.subset(np.arange(len(posts))[:20]).compact()))
     return Model.of(posts, shared, own, Context(posts.public(), seed))
 
 
-def load(path: str | os.PathLike[str]) -> Model:
-    """Open a model file. That runs no code from the file, and downloads nothing."""
+def load(path: str | os.PathLike[str], *, mapped: bool = False) -> Model:
+    """Open a model file. That runs no code from the file, and downloads nothing.
+
+    With `mapped`, processes that open the same file share the memory of its arrays. The file may
+    then be replaced by renaming, as `save` does, but must not be written to in place.
+    """
     with offline():
-        return Model.of(*model_file.read(path))
+        return Model.of(*file.read(path, mapped=mapped))

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
-from functools import cached_property
+from collections import Counter
+from collections.abc import Callable, Iterable, Mapping
+from functools import cache, cached_property
 from typing import Any, TypeAlias
 
 import attrs
@@ -15,6 +16,7 @@ from tagweave.data.rows import columns_of
 from tagweave.data.sparse import Codes, Floats, Mask
 from tagweave.data.text import tag_key
 from tagweave.data.values import NATIVE, Columns
+from tagweave.data.vocabulary import TagVocabulary
 
 Post: TypeAlias = Mapping[str, Any]
 # By resource: the post that a user has of it now, or None for one that was forgotten.
@@ -46,14 +48,22 @@ class Profile:
 
     @cached_property
     def posts(self) -> Folksonomy:
-        return _united(self.trained.subset(self.kept), self.learned)
+        """The user's posts, under only that part of the vocabulary which they use."""
+        posts = _united(self.trained.subset(self.kept), self.learned)
+        return posts.with_vocabulary(self.trained.vocabulary.only(posts.tags.names.tolist()))
+
+    @cached_property
+    def private(self) -> frozenset[str]:
+        """The resources of the user's private posts."""
+        codes = self.trained.resource[self.kept[self.trained.private[self.kept]]]
+        learned = (post["resource"] for post in self.learned if post["private"])
+        return frozenset([*self.trained.resources.names[codes].tolist(), *learned])
 
     @cached_property
     def unseen(self) -> frozenset[str]:
         """The resources of the posts that the shared model was not fitted on."""
-        private = self.kept[_hidden(self.trained, self.trained.private[self.kept])]
-        resources = self.trained.resources.names[self.trained.resource[private]]
-        return frozenset([*resources.tolist(), *(post["resource"] for post in self.learned)])
+        learned = frozenset(post["resource"] for post in self.learned)
+        return learned if self.trained.one_person else learned | self.private
 
     @cached_property
     def novelty(self) -> Floats:
@@ -94,20 +104,50 @@ class Profiles:
 
     @cached_property
     def visible(self) -> Mask | None:
-        """Which shared tags a public post still has. None stands for all."""
-        return None if self.public_use.all() else self.public_use > 0
+        """Which shared tags are listed, or still on a public post. None stands for all."""
+        visible = (self.public_use > 0) | self.shared.listed
+        return None if visible.all() else visible
+
+    @cached_property
+    def standing(self) -> Mask:
+        """Which trained posts have been neither replaced nor forgotten."""
+        standing = np.ones(len(self.trained), bool)
+        for profile in self.revised.values():
+            standing[profile.places] = False
+            standing[profile.kept] = True
+        return standing
+
+    @cached_property
+    def public(self) -> Mask:
+        """Which trained posts everyone may still see."""
+        return self.standing & ~_hidden(self.trained, self.trained.private)
 
     @cached_property
     def current(self) -> Folksonomy:
         """Every post as it stands now."""
         if not self.revised:
             return self.trained
-        kept = np.ones(len(self.trained), bool)
-        for profile in self.revised.values():
-            kept[profile.places] = False
-            kept[profile.kept] = True
         learned = [post for profile in self.revised.values() for post in profile.learned]
-        return _united(self.trained.subset(kept), learned)
+        return _united(self.trained.subset(self.standing), learned).with_vocabulary(
+            self.trained.vocabulary
+        )
+
+    def tag_counts(self, user: str) -> dict[str, int]:
+        """The uses of each tag that this user may see: listed, public at the last fit, or own."""
+        shown = np.ones(len(self.shared.tags), bool) if self.visible is None else self.visible
+        labels = dict(zip(self.shared.tags.names[shown], self.shared.labels[shown], strict=True))
+        counts = Counter(
+            dict(zip(labels, self.public_use[shown].astype(int).tolist(), strict=True))
+        )
+        if self.has_unseen(user):
+            own = self.profile(user).posts
+            keys, hidden = own.tags.names.tolist(), _hidden(own, own.private) @ own.post_tags
+            for key, label, uses, private in zip(
+                keys, own.labels, own.tag_use, hidden, strict=True
+            ):
+                counts[key] += int(private if key in labels else uses)
+                labels.setdefault(key, label)
+        return {labels[key]: count for key, count in counts.most_common()}
 
     def has_unseen(self, user: str) -> bool:
         if user in self.revised:
@@ -121,13 +161,22 @@ class Profiles:
         start, stop = posts.indptr[code : code + 2] if code >= 0 else (0, 0)
         return Profile(self.trained, posts.indices[start:stop])
 
-    def learn(self, posts: Folksonomy) -> Profiles:
-        """Add posts, each in place of any that its user had of that resource."""
-        columns = _columns(posts)
+    def learn(self, posts: Folksonomy, published: Callable[[], set[tuple[str, str]]]) -> Profiles:
+        """Add posts, each in place of any that its user had of that resource.
+
+        A private post stays private, unless `published` gives its user and resource.
+        """
+        columns, published = _columns(posts), cache(published)
+        canonical = self.trained.vocabulary.canonical
+        columns["tags"] = [list(dict.fromkeys(map(canonical, tags))) for tags in columns["tags"]]
+        private_of = cache(lambda user: self.profile(user).private)
         changes: dict[str, dict[str, Post]] = {}
         for values in zip(*columns.values(), strict=True):
             post = dict(zip(columns, values, strict=True))
-            changes.setdefault(post["user"], {})[post["resource"]] = post
+            user, resource = post["user"], post["resource"]
+            if not post["private"] and resource in private_of(user):
+                post["private"] = (user, resource) not in published()
+            changes.setdefault(user, {})[resource] = post
         return self._revise(changes)
 
     def forget(self, user: str, resource: str | None) -> Profiles:
@@ -185,6 +234,8 @@ def _columns(posts: Folksonomy) -> Columns:
 
 
 def _united(kept: Folksonomy, learned: list[Post]) -> Folksonomy:
+    """The kept posts and the learned ones together, with no vocabulary."""
+    kept = attrs.evolve(kept, vocabulary=TagVocabulary())
     if not learned:
         # An emptied collection stays one person's, which only its one nameless user tells.
         return attrs.evolve(kept.compact(), users=kept.users) if kept.one_person else kept.compact()

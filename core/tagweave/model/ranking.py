@@ -1,12 +1,10 @@
 """From scores to the best few: filter first, then cut to n."""
 
-import numbers
-from collections.abc import Iterable
 from typing import Any, NamedTuple
 
-import attrs
 import numpy as np
 
+from tagweave.data.filters import Filters as Filters
 from tagweave.data.sparse import (
     Codes,
     Floats,
@@ -17,44 +15,26 @@ from tagweave.data.sparse import (
     row_lengths,
     row_of_entries,
 )
-from tagweave.data.text import tag_key
-from tagweave.data.values import tags
-from tagweave.errors import SpecError, unknown
 
 
 class Suggestion(NamedTuple):
-    """A tag, in its most used spelling, and its score."""
+    """A tag, in its usual spelling, and its score."""
 
     tag: str
     score: float
 
+    @property
+    def new(self) -> bool:
+        """Whether the tag does not exist yet, and was made from the query's own words."""
+        return isinstance(self, NewTag)
 
-def _keys(names: Iterable[str] | None) -> frozenset[str] | None:
-    if isinstance(names, str) or not isinstance(names, Iterable | None):
-        raise SpecError(f"allow and deny take a list of tags, not {names!r}")
-    return None if names is None else frozenset(tag_key(n) for name in names for n in tags([name]))
+    def to_dict(self) -> dict[str, Any]:
+        """The suggestion as JSON has it. Only a new tag has the key `new`."""
+        return self._asdict() | ({"new": True} if self.new else {})
 
 
-@attrs.frozen(kw_only=True)
-class Filters:
-    """Which tags an answer may hold, and how many."""
-
-    n: int = 5
-    min_score: float = 0.0
-    allow: frozenset[str] | None = attrs.field(default=None, converter=_keys)
-    deny: frozenset[str] | None = attrs.field(default=None, converter=_keys)
-
-    @classmethod
-    def of(cls, **given: Any) -> "Filters":
-        for name in given.keys() - attrs.fields_dict(cls):
-            raise SpecError(unknown("filter", name, attrs.fields_dict(cls)))
-        return cls(**given)
-
-    def __attrs_post_init__(self) -> None:
-        if not isinstance(self.n, int | np.integer) or self.n < 1:
-            raise SpecError(f"n must be a whole number, 1 or more, not {self.n!r}")
-        if not (isinstance(self.min_score, numbers.Real) and self.min_score >= 0):
-            raise SpecError(f"min_score must be 0 or more, not {self.min_score!r}")
+class NewTag(Suggestion):
+    __slots__ = ()
 
 
 def top(

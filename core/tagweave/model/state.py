@@ -1,5 +1,8 @@
 """Fitted state as JSON and plain arrays, and back, without pickle.
 
+An attrs model is stored field by field. Any other says how it is stored, by `to_state()` and the
+class method `from_state(state)`.
+
 A stored object names its class, but that name only chooses among the classes that the code's
 own annotations allow in that place, and their subclasses. Nothing is imported on a file's word.
 """
@@ -15,7 +18,7 @@ from scipy import sparse
 
 from tagweave.context import Context
 from tagweave.registry.entries import registry
-from tagweave.registry.specs import resolve, spec_of
+from tagweave.registry.specs import Classes, resolve, spec_of
 
 
 class UnstorableError(Exception):
@@ -24,10 +27,16 @@ class UnstorableError(Exception):
 
 @attrs.define
 class Packer:
-    """Gives each object a place in `objects`, once, and hands its arrays to `keep`."""
+    """Gives each object a place in `objects`, once, and hands its arrays to `keep`.
+
+    `models` has the models that are stored already, by identity. One that holds such a model stores
+    only its number, so that each can be fitted again without the other.
+    """
 
     context: Context
     keep: Callable[[Any], str]
+    classes: Classes = attrs.field(factory=dict)
+    models: dict[int, int] = attrs.field(factory=dict)
     objects: list[Any] = attrs.field(factory=list)
     _places: dict[int, tuple[int, Any]] = attrs.field(factory=dict)
 
@@ -40,6 +49,8 @@ class Packer:
             return {type(value).__name__: [self.pack(item) for item in value]}
         if type(value) is dict:
             return {"dict": [[self.pack(key), self.pack(item)] for key, item in value.items()]}
+        if id(value) in self.models:
+            return {"model": self.models[id(value)]}
         if id(value) not in self._places:
             packed = self._object(value)
             self._places[id(value)] = len(self.objects), value
@@ -57,10 +68,15 @@ class Packer:
             return {"sparse": parts, "shape": rows.shape, "layout": value.format}
         if isinstance(value, pd.Index) and value.dtype == "str":
             return {"names": value.tolist()}
+        if type(value) is bytes:
+            return {"bytes": self.keep(np.frombuffer(value, np.uint8))}
+        if hasattr(value, "to_state") and hasattr(value, "from_state"):
+            return {"class": type(value).__qualname__, "own": self.pack(value.to_state())}
         if not attrs.has(type(value)):
-            return {"unstorable": type(value).__name__}
-        if entry := registry().find(type(value)):
-            return {"component": spec_of(value), "kind": entry.kind}
+            raise UnstorableError(f"it holds a {type(value).__name__}, which cannot be stored")
+        if (entry := registry().find(type(value))) or type(value) in self.classes.values():
+            # The kind only tells the registry where to look, so a class outside it needs none.
+            return {"component": spec_of(value, classes=self.classes), "kind": entry and entry.kind}
         fields = [field for field in attrs.fields(type(value)) if field.init]
         state = {field.alias: self.pack(getattr(value, field.name)) for field in fields}
         return {"class": type(value).__qualname__, "fields": state}
@@ -68,11 +84,13 @@ class Packer:
 
 @attrs.define
 class Unpacker:
-    """Rebuilds what a `Packer` made, reading its arrays through `array`."""
+    """Rebuilds what a `Packer` made, given its arrays and the stored models that it refers to."""
 
     context: Context
     array: Callable[[str], Any]
     objects: list[Any]
+    classes: Classes = attrs.field(factory=dict)
+    model: Callable[[int], Any] = [].__getitem__
     _built: dict[int, Any] = attrs.field(factory=dict)
 
     def unpack(self, packed: Any, hint: Any) -> Any:
@@ -89,6 +107,10 @@ class Unpacker:
                 return {self.unpack(key, hint): self.unpack(item, hint) for key, item in pairs}
             case {"data": None}:
                 return self.context.data
+            case {"model": number}:
+                return self.model(number)
+            case {"bytes": name}:
+                return self.array(name).tobytes()
             case {"array": name}:
                 return self.array(name)
             case {"sparse": parts, "shape": shape, "layout": layout}:
@@ -96,21 +118,18 @@ class Unpacker:
             case {"names": names}:
                 return pd.Index(names, dtype="str")
             case {"component": spec, "kind": kind}:
-                return resolve(kind, spec)
+                return resolve(kind, spec, classes=self.classes)
             case {"class": name, "fields": state}:
-                return self._instance(name, state, hint)
-            case {"unstorable": name}:
-                raise UnstorableError(f"it holds a {name}, which cannot be stored")
+                return self._instance(_class_named(name, hint), state)
+            case {"class": name, "own": state}:
+                return _class_named(name, hint).from_state(self.unpack(state, None))
         return packed
 
-    def _instance(self, name: str, state: dict[str, Any], hint: Any) -> Any:
-        cls = next((cls for cls in _classes(hint) if cls.__qualname__ == name), None)
-        if cls is None:
-            raise UnstorableError(f"no annotation leads to its class {name}")
+    def _instance(self, cls: type, state: dict[str, Any]) -> Any:
         hints = annotations(cls)
         types = {field.alias: hints.get(field.name) for field in attrs.fields(cls) if field.init}
         if types.keys() != state.keys():
-            raise UnstorableError(f"the fields of {name} have changed")
+            raise UnstorableError(f"the fields of {cls.__name__} have changed")
         return cls(**{alias: self.unpack(state[alias], types[alias]) for alias in types})
 
 
@@ -121,11 +140,19 @@ def annotations(annotated: Any) -> dict[str, Any]:
         raise UnstorableError(f"its annotations cannot be resolved: {error}") from None
 
 
+def _class_named(name: str, hint: Any) -> Any:
+    for cls in _classes(hint):
+        if cls.__qualname__ == name:
+            return cls
+    raise UnstorableError(f"no annotation leads to its class {name}")
+
+
 def _classes(hint: Any) -> Iterator[type]:
-    if isinstance(hint, type) and attrs.has(hint):
+    if isinstance(hint, type) and (attrs.has(hint) or hasattr(hint, "from_state")):
         yield hint
         # attrs replaces a class to give it slots, and the discarded draft may linger.
-        for subclass in reversed(hint.__subclasses__()):
+        subclasses: list[type] = hint.__subclasses__()
+        for subclass in reversed(subclasses):
             yield from _classes(subclass)
     for argument in typing.get_args(hint):
         yield from _classes(argument)

@@ -4,14 +4,14 @@ import functools
 import re
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from importlib import metadata
 from typing import Any, TypeVar
 
 import attrs
 import pluggy
 
-from tagweave.contracts import METHODS
+from tagweave.contracts import KIND_OF, METHODS
 from tagweave.errors import PluginError, SpecError, unknown
 from tagweave.registry import hooks
 from tagweave.registry.hooks import Entry
@@ -45,6 +45,8 @@ class Registry:
         self._entries: dict[tuple[str, str], list[Entry]] = {}
         self._loaded: dict[Entry, Any] = {}
         self._classes: dict[Any, Entry] = {}
+        # The classes without a name that this process has saved models of, each under a token.
+        self.saved_classes: dict[str, type] = {}
         self.broken_hooks: list[PluginError] = []
         self.manager = pluggy.PluginManager("tagweave")
         self.manager.add_hookspecs(hooks)
@@ -116,10 +118,8 @@ class Registry:
         """The entry of a class that was imported directly, found without importing others."""
         if cls not in self._classes:
             for entry in self._imported():
-                try:
+                with suppress(PluginError):
                     self._load(entry)
-                except PluginError:
-                    continue
         return self._classes.get(cls)
 
     def _imported(self) -> Iterator[Entry]:
@@ -129,23 +129,44 @@ class Registry:
                 if not isinstance(point, metadata.EntryPoint) or point.module in sys.modules:
                     yield entry
 
-    def register(self, cls: type, name: str | None = None) -> Entry:
-        kind = next((kind for kind, method in METHODS.items() if hasattr(cls, method)), None)
-        if kind is None:
-            raise PluginError(f"{cls!r} has none of the methods {', '.join(METHODS.values())}")
-        _check_class(cls, kind)
-        name = name or re.sub(r"(?<=[a-z0-9])(?=[A-Z])", "_", cls.__name__).lower()
+    def register(self, cls: type, name: str | None = None) -> None:
+        kinds = _kinds_of(cls)
+        name = name or default_name(cls)
         if not name.isidentifier():
             raise PluginError(f"{name!r} cannot stand in a spec; use letters, digits and _")
-        for taken in self._entries.get((kind, name), []):
-            if taken.origin != REGISTERED:
-                raise PluginError(
-                    f"{taken.origin} already offers the {kind} {name!r}; "
-                    f"choose another name with tagweave.register({cls.__name__}, name=...)"
-                )
-        entry = self._classes[cls] = Entry(kind, name, REGISTERED, lambda: cls)
-        self._entries[kind, name] = [entry]
-        return entry
+        for kind in kinds:
+            _check_class(cls, kind)
+            for taken in self._entries.get((kind, name), []):
+                if taken.origin != REGISTERED:
+                    raise PluginError(
+                        f"{taken.origin} already offers the {kind} {name!r}; "
+                        f"choose another name with tagweave.register({cls.__name__}, name=...)"
+                    )
+        for kind in kinds:
+            replaced = self._entries.get((kind, name), [])
+            self._classes = {c: e for c, e in self._classes.items() if e not in replaced}
+            entry = self._classes[cls] = Entry(kind, name, REGISTERED, lambda: cls)
+            self._entries[kind, name] = [entry]
+
+    def is_taken(self, name: str) -> bool:
+        return any((kind, name) in self._entries for kind in METHODS)
+
+
+def default_name(cls: type) -> str:
+    """A class's name in snake case."""
+    return re.sub(r"(?<=[a-z0-9])(?=[A-Z])", "_", cls.__name__).lower()
+
+
+def _kinds_of(cls: type) -> list[str]:
+    """The kinds of whose contracts a class has the most methods. A metric may also have a `fit`."""
+    fits = {
+        kind: sum(hasattr(cls, name) for name in vars(contract) if not name.startswith("_"))
+        for contract, kind in KIND_OF.items()
+        if hasattr(cls, METHODS[kind])
+    }
+    if not fits:
+        raise PluginError(f"{cls!r} has none of the methods {', '.join(METHODS.values())}")
+    return [kind for kind, count in fits.items() if count == max(fits.values())]
 
 
 def _check_class(cls: Any, kind: str) -> None:

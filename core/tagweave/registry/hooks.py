@@ -12,7 +12,9 @@ import pluggy
 from tagweave.runtime.processes import Workers
 
 if TYPE_CHECKING:
+    from tagweave.data.queries import Queries
     from tagweave.evaluation.results import Result, Results
+    from tagweave.model.ranking import Suggestion
 
 hookspec = pluggy.HookspecMarker("tagweave")
 hookimpl = pluggy.HookimplMarker("tagweave")
@@ -50,3 +52,14 @@ def tagweave_workers(
     scheduler: str, function: Callable[[Any], Any]
 ) -> AbstractContextManager[Workers] | None:
     """Connect to a cluster whose workers apply `function`, or return None for another's address."""
+
+
+@hookspec(firstresult=True)
+def tagweave_reasons(
+    query: Queries, suggestions: list[Suggestion], posts: list[dict[str, Any]]
+) -> list[list[str]] | None:
+    """Give each suggestion for one query its reasons, as short phrases that a person can read.
+
+    `posts` are the newest with those tags that the user may see, and no other post may be quoted.
+    Each has a `resource`, a `title`, a `time`, its `tags` as identities, and whether it is `mine`.
+    """

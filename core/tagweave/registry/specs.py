@@ -2,33 +2,38 @@
 
 import ast
 import functools
+import itertools
 import keyword
 import math
 import numbers
 import types
 import typing
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from typing import Any, Literal
+from typing import Any, Literal, TypeAlias
 
 import attrs
 
 from tagweave.contracts import KIND_OF, METHODS
 from tagweave.errors import SpecError, unknown
-from tagweave.registry.entries import BUILT_IN, registry, version
-from tagweave.registry.hooks import Entry
+from tagweave.registry.entries import BUILT_IN, REGISTERED, default_name, registry, version
+
+Classes: TypeAlias = Mapping[str, type]
 
 MAX_LENGTH = 20_000
 _CONSTANTS = {"true": True, "false": False, "none": None}
 _SCALARS = {bool: "true or false", int: "a whole number", float: "a number", str: "a word"}
 
 
-def resolve(kind: str, spec: Any, extra: Mapping[str, str] | None = None) -> Any:
+def resolve(
+    kind: str, spec: Any, extra: Mapping[str, str] | None = None, *, classes: Classes | None = None
+) -> Any:
     """The component of this kind that `spec` stands for. A component stands for itself.
 
     `extra` has more parameters for the outermost component of a spec, written as in a spec.
+    `classes` gives names to classes that the registry does not have.
     """
     if isinstance(spec, str):
-        return _Parser(spec.strip()).parse(kind, extra)
+        return _Parser(spec.strip(), classes or {}).parse(kind, extra)
     if isinstance(spec, type) or not hasattr(spec, METHODS[kind]):
         raise SpecError(f"expected a {kind}, as a spec or as an instance, not {spec!r}")
     if not attrs.has(type(spec)):
@@ -48,20 +53,35 @@ def members(specs: Sequence[Any]) -> tuple[Any, ...]:
     return tuple(resolve("recommender", spec) for spec in specs)
 
 
-def spec_of(component: Any, *, defaults: bool = True) -> str:
-    """The canonical spec of a component, with its defaults filled in unless told otherwise."""
+def spec_of(component: Any, *, defaults: bool = True, classes: Classes | None = None) -> str:
+    """The canonical spec of a component, with its defaults filled in unless told otherwise.
+
+    A class that the registry does not have gets its name from `classes`, or else from `unnamed`.
+    """
+    classes = unnamed(component) if classes is None else classes
     arguments = []
     for field in parameters(type(component)):
         value = getattr(component, field.name)
         if _is_members(field):
-            arguments += [spec_of(member, defaults=defaults) for member in value]
+            arguments += [spec_of(member, defaults=defaults, classes=classes) for member in value]
         elif defaults or field.default is attrs.NOTHING or value != default_of(field):
-            arguments.append(f"{field.alias}={spelled(value, defaults=defaults)}")
-    name = entry_of(component).name
+            arguments.append(f"{field.alias}={spelled(value, defaults=defaults, classes=classes)}")
+    entry = registry().find(type(component))
+    name = entry.name if entry else next(n for n, cls in classes.items() if cls is type(component))
     return f"{name}({', '.join(arguments)})" if arguments else name
 
 
-def spelled(value: Any, *, defaults: bool = True) -> str:
+def unnamed(value: Any) -> dict[str, type]:
+    """The classes in these components that the registry lacks, each under a name that is free."""
+    classes: dict[str, type] = {}
+    for cls in dict.fromkeys(map(type, components_in(value))):
+        if registry().find(cls) is None:
+            names = (default_name(cls) + (f"_{n}" if n > 1 else "") for n in itertools.count(1))
+            classes[next(n for n in names if n not in classes and not registry().is_taken(n))] = cls
+    return classes
+
+
+def spelled(value: Any, *, defaults: bool = True, classes: Classes | None = None) -> str:
     """A parameter's value as a spec has it."""
     match value:
         case str():
@@ -76,15 +96,11 @@ def spelled(value: Any, *, defaults: bool = True) -> str:
         case numbers.Real():
             return repr(float(value))
         case tuple() | list():
-            return f"[{', '.join(spelled(item, defaults=defaults) for item in value)}]"
+            items = (spelled(item, defaults=defaults, classes=classes) for item in value)
+            return f"[{', '.join(items)}]"
     if attrs.has(type(value)):
-        return spec_of(value, defaults=defaults)
+        return spec_of(value, defaults=defaults, classes=classes)
     raise SpecError(f"a parameter is a number, text, list or component, not {value!r}")
-
-
-def entry_of(component: Any) -> Entry:
-    """A component's entry in the registry. A class that has none yet is registered."""
-    return registry().find(type(component)) or registry().register(type(component))
 
 
 def components_in(value: Any) -> Iterator[Any]:
@@ -103,7 +119,8 @@ def versions(value: Any) -> dict[str, str | None]:
 
     A class that is from no installed package has the version None.
     """
-    origins = [entry_of(component).origin for component in components_in(value)]
+    entries = [registry().find(type(component)) for component in components_in(value)]
+    origins = [entry.origin if entry else REGISTERED for entry in entries]
     return {origin: version(origin) for origin in [BUILT_IN, *origins]}
 
 
@@ -133,8 +150,8 @@ def describe(hint: Any) -> str:
         return " or ".join(map(spelled, arguments))
     if origin in (tuple, list, Sequence):
         return f"a list, each item {describe(arguments[0])}"
-    if hint in KIND_OF:
-        return f"{'an' if KIND_OF[hint][0] in 'aeiou' else 'a'} {KIND_OF[hint]}"
+    if kind := KIND_OF.get(hint):
+        return f"{'an' if kind[0] in 'aeiou' else 'a'} {kind}"
     return "None" if hint is type(None) else _SCALARS.get(hint, "a value")
 
 
@@ -149,6 +166,7 @@ class _MismatchError(Exception):
 @attrs.frozen
 class _Parser:
     text: str
+    classes: Classes
 
     def parse(self, kind: str, extra: Mapping[str, str] | None = None) -> Any:
         if len(self.text) > MAX_LENGTH:
@@ -159,7 +177,7 @@ class _Parser:
                 return self.component(node, kind)
             call = _as_call(node)
             call.keywords += [ast.keyword(name, ast.Name(value)) for name, value in extra.items()]
-            return _Parser(ast.unparse(call)).parse(kind)
+            return _Parser(ast.unparse(call), self.classes).parse(kind)
         except SyntaxError as error:
             message = f"not a valid {kind} spec: {error.msg}"
             raise self.error_at(error.lineno or 1, (error.offset or 1) - 1, message) from None
@@ -179,7 +197,7 @@ class _Parser:
             raise self.error(node, f"expected the name of a {kind}")
         name = call.func.id
         try:
-            cls = registry().load(kind, name)
+            cls = self.classes.get(name) or registry().load(kind, name)
         except SpecError as error:
             raise self.error(node, str(error)) from None
         values = self.arguments(call, name, parameters(cls))

@@ -1,11 +1,11 @@
 """Sharing work among local processes."""
 
-import multiprocessing
 import os
 import signal
 from collections.abc import Callable, Iterator
-from concurrent.futures import BrokenExecutor, Future, ProcessPoolExecutor
+from concurrent.futures import BrokenExecutor, Future, ProcessPoolExecutor, ThreadPoolExecutor
 from contextlib import contextmanager
+from multiprocessing.context import SpawnContext, SpawnProcess
 from typing import Any, NamedTuple
 
 from tagweave.errors import TagweaveError
@@ -19,19 +19,40 @@ class Workers(NamedTuple):
     slots: int
 
 
+class _Spawner(SpawnContext):
+    """Starts fresh processes, and remembers them. A fork would inherit other threads' locks."""
+
+    def __init__(self) -> None:
+        self.started: list[SpawnProcess] = []
+
+    def Process(self, **options: Any) -> SpawnProcess:  # type: ignore[override]  # noqa: N802
+        self.started.append(SpawnProcess(**options))
+        return self.started[-1]
+
+
 @contextmanager
 def local_workers(function: Callable[[Any], Any], jobs: int) -> Iterator[Workers]:
-    # A forked child would inherit the locks of threads that it does not have.
-    spawn, others = multiprocessing.get_context("spawn"), set(multiprocessing.active_children())
-    pool = ProcessPoolExecutor(jobs, spawn, _adopt, (function, max(threads() // jobs, 1)))
+    """`jobs` processes that apply `function`. They end with the block, busy or not."""
+    spawner = _Spawner()
+    pool = ProcessPoolExecutor(jobs, spawner, _adopt, (function, max(threads() // jobs, 1)))
+    # Submitting starts the workers. That is done in a thread which ignores Ctrl-C, so that none is
+    # left half started, and each inherits that setting from its first moment.
+    submitter = ThreadPoolExecutor(1, initializer=_block_interrupts)
     try:
-        yield Workers(lambda item: pool.submit(_call, item), jobs)
+        yield Workers(lambda item: submitter.submit(pool.submit, _call, item).result(), jobs)
     except BrokenExecutor as error:
         raise TagweaveError("a worker process died; fewer jobs would need less memory") from error
     finally:
-        for process in set(multiprocessing.active_children()) - others:
-            process.terminate()
-        pool.shutdown(cancel_futures=True)
+        submitter.shutdown()
+        for process in spawner.started:
+            if process.is_alive():
+                process.terminate()
+        pool.shutdown()
+
+
+def _block_interrupts() -> None:
+    if hasattr(signal, "pthread_sigmask"):
+        signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
 
 
 _function: Callable[[Any], Any]

@@ -19,7 +19,7 @@ from tagweave.data.sparse import Floats, dense
 from tagweave.model.model import load, train
 from tagweave.model.state import Packer, Unpacker, UnstorableError, annotations
 from tagweave.registry.reading import read
-from tagweave.registry.specs import resolve, spec_of
+from tagweave.registry.specs import resolve, spec_of, unnamed
 from tagweave.testing.strategies import Rows, folksonomies, queries
 
 _UNKNOWN: Rows = [{}, {"user": "stranger", "resource": "unseen", "title": "unheard"}]
@@ -60,7 +60,8 @@ def check_recommender(
     component = resolve("recommender", recommender)
     with _checking("spec round trip"):
         for spec in spec_of(component), spec_of(component, defaults=False):
-            _require(resolve("recommender", spec) == component, f"{spec} gives another component")
+            again = resolve("recommender", spec, classes=unnamed(component))
+            _require(again == component, f"{spec} gives another component")
 
     @settings(
         max_examples=examples,
@@ -135,11 +136,14 @@ def _restored(recommender: Recommender, context: Context) -> Iterator[tuple[Any,
         arrays[name := str(len(arrays))] = array.copy()
         return name
 
-    packer = Packer(context, keep)
-    state, objects = json.loads(json.dumps([packer.pack(context.fit(recommender)), packer.objects]))
+    classes = unnamed(recommender)
+    packer = Packer(context, keep, classes)
     try:
+        packed = [packer.pack(context.fit(recommender)), packer.objects]
+        state, objects = json.loads(json.dumps(packed))
         hint = annotations(type(recommender).fit).get("return")
-        yield Unpacker(context, arrays.__getitem__, objects).unpack(state, hint), context.data
+        unpacker = Unpacker(context, arrays.__getitem__, objects, classes)
+        yield unpacker.unpack(state, hint), context.data
     except UnstorableError:
         return
 

@@ -2,6 +2,7 @@
 
 import json
 import sys
+from collections.abc import Iterable, Iterator
 from contextlib import nullcontext
 from pathlib import Path
 from typing import Annotated, Any
@@ -19,6 +20,7 @@ from tagweave.cli import (
     reads_data,
     say,
 )
+from tagweave_plugins.commands.options import NewTags
 
 
 def _query(*names: str, help: str) -> Any:
@@ -43,21 +45,37 @@ def suggest(
     min_score: Annotated[float, _filter(help="The lowest score to suggest.", min=0)] = 0.0,
     allow: Annotated[list[str] | None, _filter(help="Suggest only these. Repeatable.")] = None,
     deny: Annotated[list[str] | None, _filter(help="Never suggest these. Repeatable.")] = None,
-    explain: Annotated[bool, typer.Option("--explain", help="Show each score's parts.")] = False,
+    prefix: Annotated[
+        str | None, _filter(help="Complete this start of a tag.", metavar="TEXT")
+    ] = None,
+    new_tags: NewTags = False,
+    explain: Annotated[bool, typer.Option("--explain", help="Give reasons for each tag.")] = False,
     as_json: Json = False,
     queries: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Answer each row with a line of JSON.")
     ] = None,
     output: Annotated[
-        Path | None, typer.Option("--output", "-o", metavar="OUT", help="Write those lines here.")
+        Path | None,
+        typer.Option(
+            "--output",
+            "-o",
+            metavar="OUT",
+            help="A .jsonl, .csv, .tsv or .parquet file for the answers.",
+        ),
     ] = None,
     jobs: Jobs = 1,
     scheduler: Scheduler = None,
 ) -> None:
     """Suggest tags for one query, or for a file of them."""
-    query = {"user": user, "resource": resource, "title": title, "description": description}
+    query: dict[str, Any] = {
+        "user": user,
+        "resource": resource,
+        "title": title,
+        "description": description,
+    }
     query |= {"time": time}
-    filters = {"n": n, "min_score": min_score, "allow": allow or None, "deny": deny}
+    filters: dict[str, Any] = {"n": n, "min_score": min_score, "allow": allow or None}
+    filters |= {"deny": deny, "prefix": prefix, "new_tags": new_tags}
     if queries is None:
         if output or jobs > 1 or scheduler:
             raise tw.SpecError("--output, --jobs and --scheduler go with --queries")
@@ -68,38 +86,65 @@ def suggest(
         raise tw.SpecError("--queries takes its queries from the file alone, and has no --explain")
     else:
         if output is not None:
-            tw.check_output(output, model, queries)
-        options = {"executor": tw.Executor(jobs=jobs, scheduler=scheduler), **filters}
-        _write_many(tw.load(model), tw.read_queries(queries, **reading), options, output)
+            _check_output(output, model, queries)
+        executor = tw.Executor(jobs=jobs, scheduler=scheduler)
+        loaded, rows = tw.load(model), tw.read_queries(queries, **reading)
+        answers = _records(rows, loaded.stream(rows, executor=executor, **filters), new_tags)
+        _write_many(answers, output)
+
+
+def _check_output(output: Path, *inputs: Path) -> None:
+    from tagweave_plugins.formats.writers import writer_for
+
+    tw.check_output(output, *inputs)
+    if not _is_lines(output):
+        writer_for(output)
 
 
 def _print_one(suggestions: list[Any], as_json: bool) -> None:
     if as_json:
-        print_json({"suggestions": [suggestion._asdict() for suggestion in suggestions]})
+        print_json({"suggestions": [suggestion.to_dict() for suggestion in suggestions]})
     elif not suggestions:
         say("No suggestions.")
     elif isinstance(suggestions[0], tw.Explanation):
-        rows = [(tag, score, _shares(parts, score)) for tag, score, parts in suggestions]
-        print_table(["tag", "score", "from"], rows)
+        rows = [(one.tag, one.score, "; ".join(one.reasons)) for one in suggestions]
+        print_table(["tag", "score", "why"], rows)
+    elif any(one.new for one in suggestions):
+        print_table(["tag", "score", ""], [(*one, "new" * one.new) for one in suggestions])
     else:
         print_table(["tag", "score"], suggestions)
 
 
-def _shares(parts: dict[str, float], score: float) -> str:
-    """The five largest parts. `--json` has them all."""
-    return ", ".join(f"{name} {value / score:.0%}" for name, value in list(parts.items())[:5])
+def _records(rows: Any, answers: Iterable[list[Any]], new_tags: bool) -> Iterator[dict[str, Any]]:
+    for user, resource, suggestions in zip(rows["user"], rows["resource"], answers, strict=True):
+        yield {
+            "user": user or None,
+            "resource": resource or None,
+            "tags": [tag for tag, _ in suggestions],
+            "scores": [score for _, score in suggestions],
+        } | ({"new": [one.tag for one in suggestions if one.new]} if new_tags else {})
 
 
-def _write_many(model: "tw.Model", rows: Any, options: dict[str, Any], output: Path | None) -> None:
-    answers = zip(rows["user"], rows["resource"], model.stream(rows, **options), strict=True)
-    # A progress bar would run into lines that go to the same terminal.
-    quiet = tw.showing_progress(None) if output is None and sys.stdout.isatty() else nullcontext()
-    with quiet, tw.atomic_write(output) if output else nullcontext(sys.stdout.buffer) as file:
-        for user, resource, suggestions in answers:
-            line = {
-                "user": user or None,
-                "resource": resource or None,
-                "tags": [tag for tag, _ in suggestions],
-                "scores": [score for _, score in suggestions],
-            }
-            file.write(f"{json.dumps(line)}\n".encode())
+def _write_many(records: Iterator[dict[str, Any]], output: Path | None) -> None:
+    """The answers may hold users' private tags, so only its owner can read a new file."""
+    import pandas as pd
+
+    from tagweave_plugins.formats.writers import write
+
+    if output is None:
+        # A progress bar would run into lines that go to the same terminal.
+        with tw.showing_progress(None) if sys.stdout.isatty() else nullcontext():
+            sys.stdout.writelines(map(_line, records))
+    elif _is_lines(output):
+        with tw.atomic_write(output, private=True) as file:
+            file.writelines(_line(record).encode() for record in records)
+    else:
+        write(pd.DataFrame(records), output, private=True)
+
+
+def _is_lines(output: Path) -> bool:
+    return output.suffix.lower() in ("", ".jsonl", ".ndjson", ".json", ".txt", ".out")
+
+
+def _line(record: dict[str, Any]) -> str:
+    return f"{json.dumps(record)}\n"

@@ -6,12 +6,21 @@ from typing import Annotated
 import typer
 
 import tagweave as tw
-from tagweave.cli import Data, ReadOptions, Seed, reads_data, say
+from tagweave.cli import ReadOptions, Seed, reads_data, say
+from tagweave_plugins.commands.options import (
+    Closed,
+    VocabularyFile,
+    VocabularyFormat,
+    vocabulary_of,
+)
 
 
 @reads_data
 def train(
-    data: Data,
+    *,
+    data: Annotated[
+        Path | None, typer.Argument(metavar="[DATA]", help="A file or folder of tagged posts.")
+    ] = None,
     reading: ReadOptions,
     output: Annotated[
         Path, typer.Option("--output", "-o", metavar="MODEL", help="The model file.")
@@ -22,11 +31,21 @@ def train(
     personal: Annotated[
         str, typer.Option(metavar="SPEC", help="What to fit for a user who has private posts.")
     ] = "auto(learn=False)",
+    vocabulary: VocabularyFile = None,
+    vocabulary_format: VocabularyFormat = None,
+    closed: Closed = False,
     seed: Seed = 0,
 ) -> None:
-    """Fit a recommender and save it as a model file."""
+    """Fit a recommender on posts, a vocabulary or both, and save it as a model file."""
+    if data is None and vocabulary is None:
+        raise tw.SpecError("give DATA to learn from, a --vocabulary, or both")
     shared, _ = tw.resolve("recommender", recommender), tw.resolve("recommender", personal)
-    tw.check_output(output, data)
-    posts = tw.read(data, **reading)
-    tw.train(posts, shared, personal=personal, seed=seed).save(output)
-    say(f"Saved {output}: {tw.spec_of(shared, defaults=False)} on {len(posts):,} posts")
+    inputs = [path for path in (data, vocabulary) if path]
+    # No reader takes a model file for posts, so one may be kept in the folder that it is made from.
+    tw.check_output(output, *(p for p in inputs if not (p.is_dir() and output.suffix == ".tw")))
+    listed = vocabulary_of(vocabulary, vocabulary_format, closed, reading)
+    posts = tw.read(data, **reading) if data else None
+    model = tw.train(posts, shared, vocabulary=listed, personal=personal, seed=seed)
+    model.save(output)
+    also = f" and {len(listed):,} listed tags" if listed else ""
+    say(f"Saved {output}: {tw.spec_of(shared, defaults=False)} on {model.post_count:,} posts{also}")

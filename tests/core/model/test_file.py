@@ -2,8 +2,6 @@ import json
 import zipfile
 from pathlib import Path
 
-import attrs
-import numpy as np
 import pandas as pd
 import pytest
 from hypothesis import given
@@ -11,8 +9,7 @@ from hypothesis import strategies as st
 
 import tagweave as tw
 from helpers import QUERIES, posts, specs
-from tagweave.model import file as model_file
-from tagweave.model.state import Packer, Unpacker, UnstorableError
+from tagweave.model import stored_models
 
 FORMAT_1 = Path(__file__).parents[2] / "fixtures" / "format-1.tw"
 SPEC = "hybrid(folkrank, word_tags)"
@@ -66,7 +63,7 @@ def test_the_same_model_gives_the_same_bytes_and_only_its_owner_reads_them(saved
 
 
 def test_another_version_is_refitted(saved, small, caplog, monkeypatch):
-    monkeypatch.setattr(model_file, "versions", lambda component: {"tagweave": "99"})
+    monkeypatch.setattr(stored_models, "version", lambda origin: "99")
     assert tw.load(saved).suggest(user="ann") == tw.train(small, SPEC).suggest(user="ann")
     assert "fitted with another version of tagweave" in caplog.text
 
@@ -77,20 +74,9 @@ def test_a_file_cannot_choose_a_class(saved, caplog):
     assert "no annotation leads to its class Context" in caplog.text
 
 
-def test_state_that_cannot_be_stored_is_noticed(small):
-    @attrs.frozen
-    class Holder:
-        estimator: object
-
-    packer = Packer(tw.Context(small), keep=None)
-    packed = packer.pack(Holder(np.random.default_rng()))
-    with pytest.raises(UnstorableError, match="holds a Generator"):
-        Unpacker(tw.Context(small), None, packer.objects).unpack(packed, Holder)
-
-
 def test_a_newer_format(saved):
-    rewrite(saved, "manifest.json", lambda text: json.dumps({"format": 2}))
-    with pytest.raises(tw.ModelFileError, match=r"m.tw has format 2.*upgrade"):
+    rewrite(saved, "manifest.json", lambda text: json.dumps({"format": 3}))
+    with pytest.raises(tw.ModelFileError, match=r"m.tw has format 3.*upgrade"):
         tw.load(saved)
 
 
@@ -117,7 +103,7 @@ def test_a_failed_save_leaves_the_old_file_and_nothing_else(saved, small, monkey
         raise KeyboardInterrupt
 
     before = saved.read_bytes()
-    monkeypatch.setattr(model_file, "_write_state", interrupt)
+    monkeypatch.setattr(stored_models, "store", interrupt)
     with pytest.raises(KeyboardInterrupt):
         tw.train(small, "popular").save(saved)
     assert saved.read_bytes() == before

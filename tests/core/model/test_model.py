@@ -22,10 +22,11 @@ def test_unknown_and_empty_queries_are_ordinary(small):
 def test_a_misspelt_field_is_not_ignored(small):
     with pytest.raises(tw.DataError, match="did you mean 'title'"):
         tw.train(small, "popular").suggest(titel="fox")
-    with pytest.raises(tw.DataError, match="did you mean 'user'"):
-        tw.train(small, "popular").suggest_many([{"id": 1, "userId": "ann"}])
-    with pytest.raises(tw.SpecError, match="did you mean 'min_score'"):
-        tw.train(small, "popular").suggest_many([{"id": 1}], minscore=1)
+    for rows in [{"id": 1, "usr": "ann"}], pd.DataFrame({"usr": ["ann"]}):
+        with pytest.raises(tw.DataError, match="did you mean 'user'"):
+            tw.train(small, "popular").suggest_many(rows)
+    with pytest.raises(tw.DataError, match="did you mean 'min_score'"):
+        tw.train(small, "popular").suggest(minscore=1)
     with pytest.raises(tw.DataError, match="did you mean 'title'"):
         tw.train(small, "popular", personal="word_tags(fields=titel)")
 

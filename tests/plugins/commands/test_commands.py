@@ -37,7 +37,7 @@ def test_suggest(cli, model):
     answer = json.loads(cli("suggest", model, "--user", "ann", "--tag", "a", "--json").stdout)
     assert answer == {"suggestions": [{"tag": "b", "score": pytest.approx(1 / 6)}]}
     explained = cli("suggest", model, "--user", "ann", "--resource", "r1", "--explain").stdout
-    assert "user_tags 57%, resource_tags 43%" in explained
+    assert "you gave it to this before" in explained
     assert cli("suggest", model).stderr == "No suggestions.\n"
 
 

@@ -1,0 +1,89 @@
+"""From the shared model's scores to the suggestions that each user gets."""
+
+import attrs
+
+from tagweave.data.filters import Filters
+from tagweave.data.queries import Queries
+from tagweave.data.sparse import Scores
+from tagweave.data.text import tag_key
+from tagweave.model.fitted import Fitted
+from tagweave.model.personal import PersonalModels
+from tagweave.model.profiles import Profiles
+from tagweave.model.ranking import NewTag, Suggestion
+
+
+@attrs.frozen(eq=False)
+class Answerer:
+    """Ranks the shared scores, then adds the user's unseen posts, new tags and completions."""
+
+    shared: Fitted
+    profiles: Profiles
+    personal: PersonalModels
+
+    def answer(self, queries: Queries, scores: Scores, filters: Filters) -> list[list[Suggestion]]:
+        answers = self.shared.rank(queries, scores, filters, self.profiles.visible)
+        answers = self.personal.blend(answers, queries, scores, self.profiles, filters)
+        if filters.new_tags and not self.shared.data.vocabulary.closed:
+            answers = _merged(answers, self._new_tags(queries, filters), filters.n)
+        if filters.prefix is not None and filters.min_score == 0:
+            answers = _merged(answers, self._completions(queries), filters.n)
+        return answers
+
+    def _personal(self, queries: Queries) -> list[tuple[list[int], Fitted, Queries]]:
+        """For each user who has a personal model: their rows, that model, and their queries."""
+        rows_of: dict[str, list[int]] = {}
+        for row, user in enumerate(queries.column("user")):
+            if self.profiles.has_unseen(user):
+                rows_of.setdefault(user, []).append(row)
+        models = {user: self.personal._fitted(user, self.profiles)[1] for user in rows_of}
+        return [(rows_of[u], own, queries.take(rows_of[u], own.data)) for u, own in models.items()]
+
+    def _new_tags(self, queries: Queries, filters: Filters) -> list[list[Suggestion]]:
+        data = self.shared.data
+        proposals = self.shared.new_tags(queries) or [{} for _ in range(len(queries))]
+        for rows, own, asked in self._personal(queries):
+            # Only the personal model can tell a near-copy of a tag that the shared one lacks.
+            for row, mine in zip(rows, own.new_tags(asked) or [], strict=False):
+                alone = not len(data) or data.one_person
+                proposals[row] = mine if alone else _common(proposals[row], mine)
+            for row in rows:
+                proposals[row] = _unknown_to(own, proposals[row])
+        return [
+            [
+                NewTag(tag, score)
+                for tag, score in _unknown_to(self.shared, proposed).items()
+                if filters.passes(key := tag_key(tag), score) and key not in map(tag_key, chosen)
+            ]
+            for proposed, chosen in zip(proposals, queries.column("tags"), strict=True)
+        ]
+
+    def _completions(self, queries: Queries) -> list[list[Suggestion]]:
+        """The tags that start with the prefix, by use, for where the model has no opinion."""
+        completions = self.shared.completions(queries, self.profiles.visible)
+        for rows, own, asked in self._personal(queries):
+            for row, mine in zip(rows, own.completions(asked), strict=True):
+                completions[row] = mine + completions[row]
+        return completions
+
+
+def _common(shared: dict[str, float], own: dict[str, float]) -> dict[str, float]:
+    keys = set(map(tag_key, own))
+    return {tag: score for tag, score in shared.items() if tag_key(tag) in keys}
+
+
+def _unknown_to(fitted: Fitted, proposed: dict[str, float]) -> dict[str, float]:
+    codes = fitted.data.tags.codes(map(fitted.data.vocabulary.key, proposed))
+    return {tag: proposed[tag] for tag, code in zip(proposed, codes, strict=True) if code < 0}
+
+
+def _merged(
+    answers: list[list[Suggestion]], additions: list[list[Suggestion]], n: int
+) -> list[list[Suggestion]]:
+    """Each answer's best `n` with its additions. The answer's own tags win ties."""
+    merged = []
+    for answer, added in zip(answers, additions, strict=True):
+        by_key: dict[str, Suggestion] = {}
+        for suggestion in answer + added:
+            by_key.setdefault(tag_key(suggestion.tag), suggestion)
+        merged.append(sorted(by_key.values(), key=lambda suggestion: -suggestion.score)[:n])
+    return merged

@@ -1,0 +1,150 @@
+"""The fitted models in a model file, which are only a cache: each can be fitted again."""
+
+from collections.abc import Callable
+from typing import Any
+
+import attrs
+import numpy as np
+
+from tagweave.context import Context, score
+from tagweave.data.queries import Queries
+from tagweave.data.sparse import Floats, row_maxima, row_sums
+from tagweave.errors import PluginError, SpecError, TagweaveError
+from tagweave.model.state import Packer, Unpacker, UnstorableError, annotations
+from tagweave.registry.entries import BUILT_IN, REGISTERED, registry, version
+from tagweave.registry.specs import Classes, components_in, parameters, resolve, spec_of
+from tagweave.runtime.progress import notice
+
+_PROBED_POSTS = 20
+
+
+def store(context: Context, keep: Callable[[Any], str], classes: Classes) -> dict[str, Any]:
+    """Each recommender's model in the context, inner ones first, as JSON that names its arrays."""
+    packer = Packer(context, keep, classes)
+    models: list[dict[str, Any]] = []
+    for component, model in context.fitted:
+        if not (hasattr(model, "score") and _has_spec(component, classes)):
+            continue
+        stored: dict[str, Any] = {"spec": spec_of(component, classes=classes)}
+        stored["versions"] = _own_versions(component)
+        if stored["versions"].keys() != {BUILT_IN}:
+            stored["probe"] = _probe(model, context).tolist()
+        try:
+            stored["state"] = packer.pack(model)
+        except UnstorableError as error:
+            stored["unstorable"] = str(error)
+            label = spec_of(component, defaults=False, classes=classes)
+            notice(
+                f"{label} will be fitted again at every load, because {error}. "
+                "Its model can say how it is stored, with to_state and from_state"
+            )
+        packer.models.setdefault(id(model), len(models))
+        models.append(stored)
+    return {"models": models, "objects": packer.objects}
+
+
+def restore(
+    stored: dict[str, Any], context: Context, array: Callable[[str], Any], classes: Classes
+) -> list[tuple[str, str]]:
+    """Put every stored model that can be trusted into the context, and fit the others again.
+
+    Returns each of those others' labels, with the reason. A model that was trained on a member is
+    kept as long as the member scores as it did.
+    """
+    restorer = _Restorer(context, classes, stored["objects"], array)
+    for model in stored["models"]:
+        if model["versions"][BUILT_IN] != version(BUILT_IN):
+            return [("the model", f"it was fitted with another version of {BUILT_IN}")]
+        restorer.add(model)
+    return restorer.refitted
+
+
+@attrs.define
+class _Restorer:
+    context: Context
+    classes: Classes
+    objects: list[Any]
+    array: Callable[[str], Any]
+    components: list[Any] = attrs.field(factory=list)
+    changed: list[Any] = attrs.field(factory=list)
+    refitted: list[tuple[str, str]] = attrs.field(factory=list)
+    unpacker: Unpacker = attrs.field(init=False)
+
+    def __attrs_post_init__(self) -> None:
+        self.unpacker = Unpacker(self.context, self.array, self.objects, self.classes, self._member)
+
+    def _member(self, number: int) -> Any:
+        if (component := self.components[number]) is None or component in self.changed:
+            raise UnstorableError("one of its members has changed")
+        return self.context.fit(component)
+
+    def add(self, stored: dict[str, Any]) -> None:
+        try:
+            component = resolve("recommender", stored["spec"], classes=self.classes)
+        except SpecError:  # Only a model that holds this one can have named it.
+            self.components.append(None)
+            return
+        self.components.append(component)
+        try:
+            self.context.fitted.append((component, self._unpacked(component, stored)))
+        except UnstorableError as error:
+            label = spec_of(component, defaults=False, classes=self.classes)
+            self.refitted.append((label, str(error)))
+            probe = _probe(self._fit(component, label), self.context)
+            if "probe" not in stored or not np.allclose(probe, stored["probe"], rtol=1e-3, atol=0):
+                self.changed.append(component)
+
+    def _fit(self, component: Any, label: str) -> Any:
+        try:
+            return self.context.fit(component)
+        except TagweaveError:
+            raise
+        except Exception as error:  # The file is not to blame.
+            raise PluginError(f"fitting {label} failed: {type(error).__name__}: {error}") from error
+
+    def _unpacked(self, component: Any, stored: dict[str, Any]) -> Any:
+        for origin, current in _own_versions(component).items():
+            if current is None:
+                raise UnstorableError("it is from no installed package, so it may have changed")
+            if current != stored["versions"].get(origin):
+                raise UnstorableError(f"it was fitted with another version of {origin}")
+        if any(part in self.changed for part in components_in(component)):
+            raise UnstorableError("one of its members has changed")
+        if "unstorable" in stored:
+            raise UnstorableError(stored["unstorable"])
+        hint = annotations(type(component).fit).get("return")
+        model = self.unpacker.unpack(stored["state"], hint)
+        if not getattr(model, "is_current", lambda: True)():
+            raise UnstorableError("a file that it depends on has changed")
+        return model
+
+
+def _has_spec(component: Any, classes: Classes) -> bool:
+    """A plugin's private helper has none, and is stored inside the model that holds it."""
+    types = {type(part) for part in components_in(component)}
+    return bool(types) and all(cls in classes.values() or registry().find(cls) for cls in types)
+
+
+def _own_versions(component: Any) -> dict[str, str | None]:
+    """The versions of the code that a component runs, apart from its member recommenders'."""
+    entry = registry().find(type(component))
+    origins = {BUILT_IN, entry.origin if entry else REGISTERED}
+    for field in parameters(type(component)):
+        value = getattr(component, field.name)
+        for part in value if isinstance(value, tuple | list) else [value]:
+            if attrs.has(type(part)) and not _is_recommender(part):
+                origins |= _own_versions(part).keys()
+    return {origin: version(origin) for origin in sorted(origins)}
+
+
+def _is_recommender(component: Any) -> bool:
+    entry = registry().find(type(component))
+    return entry.kind == "recommender" if entry else hasattr(component, "fit")
+
+
+def _probe(model: Any, context: Context) -> Floats:
+    """A few figures from a model's scores for the newest posts, which tell if it has changed."""
+    data = context.data
+    posts = data.subset(np.arange(len(data))[-_PROBED_POSTS:]).to_frame().drop(columns="tags")
+    scores = score(model, Queries.of(posts, data))
+    return np.concatenate([row_sums(scores), row_maxima(scores), scores @ data.tag_precedence])
