@@ -22,7 +22,7 @@ from tagweave.data.sparse import (
     with_values,
 )
 from tagweave.evaluation.folds import Fold, default_split
-from tagweave.evaluation.results import Result
+from tagweave.evaluation.results import DEPTH, Result
 from tagweave.evaluation.trials import trials
 from tagweave.model.model import Model
 from tagweave.registry.specs import members, resolve, spec_of
@@ -70,9 +70,11 @@ def _weights(given: Iterable[float] | str | None) -> Any:
 class Hybrid:
     """A weighted sum of other recommenders' scores.
 
-    Each member's scores for a query are first divided by their sum or their maximum, as
-    `normalize` says. The `weights` are equal by default, and are scaled to sum to 1. With
-    `weights=tuned` they are those with the best nDCG@10 on posts held out of the training data.
+    Args:
+        members: The recommenders, which a spec lists first and without a name.
+        weights: One for each member, scaled to sum to 1, and equal by default. With `tuned` they
+            are those that give the best nDCG@10 on posts held out of the training data.
+        normalize: Whether a member's scores for a query are divided by their sum or their maximum.
     """
 
     members: tuple[Recommender, ...] = attrs.field(converter=members)
@@ -101,7 +103,12 @@ class Hybrid:
         )
 
     def sweep(
-        self, grid: Sequence[Sequence[float]], folds: Iterable[Fold], seed: int = 0
+        self,
+        grid: Sequence[Sequence[float]],
+        folds: Iterable[Fold],
+        seed: int = 0,
+        *,
+        depth: int = DEPTH,
     ) -> list[Result]:
         """A result for each set of weights, for which each member is fitted and asked once."""
         hybrids = [attrs.evolve(self, weights=weights) for weights in grid]
@@ -115,7 +122,7 @@ class Hybrid:
             for weights in map(self._scaled, grid):
                 yield _sum(w * part for w, part in zip(weights, parts, strict=True) if w > 0)
 
-        return trials(hybrids, mixtures, folds, seed)
+        return trials(hybrids, mixtures, folds, seed, depth=depth)
 
     def _scaled(self, weights: Sequence[float] | None) -> tuple[float, ...]:
         weights = weights or (1.0,) * len(self.members)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import logging
+import math
 import sys
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
@@ -50,6 +51,8 @@ def print_table(headers: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
 
 def _cell(value: Any) -> str:
     if isinstance(value, float):
+        if math.isnan(value):
+            return ""
         return f"{value:.2g}" if 0 < abs(value) < 0.001 else f"{value:,.3f}"
     return f"{value:,}" if type(value) is int else "" if value is None else str(value)
 
@@ -57,7 +60,7 @@ def _cell(value: Any) -> str:
 def print_results(results: Results) -> None:
     """Print the headline figures of an evaluation, and how its test posts were chosen."""
     names = {"F1@5": "f1@5", "P@5": "precision@5", "R@5": "recall@5", "nDCG@10": "ndcg@10"}
-    names |= {"coverage": "coverage"}
+    names = {name: name for name in results.metrics} or names | {"coverage": "coverage"}
     print_text(f"{len(results[0].answers):,} test posts, split: {results.split}\n")
     print_table(
         ["recommender", *names, "seconds"],

@@ -5,6 +5,8 @@ keys, are first imported as training posts are, so a column means what it meant 
 """
 
 from collections.abc import Collection, Iterable, Iterator, Mapping
+from contextlib import suppress
+from functools import partial
 from itertools import islice
 from typing import Any
 
@@ -13,10 +15,12 @@ import pandas as pd
 
 from tagweave.data.content import DEFAULT_FIELDS
 from tagweave.data.filters import Filters
+from tagweave.data.folksonomy import Folksonomy
 from tagweave.data.rows import Rows, batches, parse_posts, parse_rows
 from tagweave.data.values import NATIVE, Columns
 from tagweave.errors import DataError, nearest, unknown
-from tagweave.registry.reading import Readable, read_queries
+from tagweave.model.profiles import Post, Published, post_columns
+from tagweave.registry.reading import Readable, read, read_queries
 
 STANDARD_FIELDS = frozenset([*NATIVE, *DEFAULT_FIELDS])
 
@@ -30,7 +34,7 @@ def query_batches(rows: Rows, fields: Collection[str], size: int) -> Iterator[Co
 
 def one_query(row: dict[str, Any], fields: Collection[str]) -> Columns:
     """Parse a query that was given as keywords, each of which must mean something."""
-    if any(name not in fields for name in row):
+    if not _is_native(row, fields):
         row = imported(pd.DataFrame([row], dtype=object), fields).iloc[0].to_dict()  # type: ignore[assignment]
     for name in row.keys() - fields:
         raise DataError(unknown("field", name, [*fields, *attrs.fields_dict(Filters)]))
@@ -47,7 +51,7 @@ def _records(rows: Iterable[Any], fields: Collection[str], size: int) -> Iterato
     while records := list(islice(rows, size)):
         alike: dict[tuple[str, ...], list[int]] = {}
         for place, record in enumerate(records):
-            if isinstance(record, Mapping) and any(name not in fields for name in record):
+            if isinstance(record, Mapping) and not _is_native(record, fields):
                 alike.setdefault(tuple(record), []).append(place)
         for places in alike.values():
             frame = pd.DataFrame([dict(records[place]) for place in places], places, dtype=object)
@@ -67,8 +71,31 @@ def imported(frame: pd.DataFrame, fields: Collection[str]) -> pd.DataFrame:
     return native.assign(**{name: frame[name].to_numpy() for name in own})
 
 
-def published(rows: Readable) -> set[tuple[str, str]]:
-    """The user and the resource of each post whose row says outright that it is not private."""
-    frame = read_queries(rows)
-    posts = parse_posts(frame[frame["tags"].map(len) > 0])
-    return {(post["user"], post["resource"]) for post in posts if post["private"] is False}
+def posts(rows: Readable | Folksonomy, fields: Collection[str]) -> tuple[list[Post], Published]:
+    """Posts to learn, one for each user and resource, and which of them are said to be public."""
+    rows = list(rows) if isinstance(rows, Iterator) else rows
+    if isinstance(rows, list) and all(_is_native(row, fields) for row in rows):
+        # Rows that need more than the strict parser, such as merging, are imported below.
+        with suppress(DataError):
+            parsed: list[Any] = parse_posts(rows)
+            if len({(post["user"], post["resource"]) for post in parsed}) == len(parsed):
+                return parsed, partial(_published, parsed)
+    columns = post_columns(read(rows))
+    merged: list[Post] = [
+        dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)
+    ]
+    if isinstance(rows, Folksonomy):
+        return merged, set
+    return merged, lambda: _published(_tagged(read_queries(rows)))
+
+
+def _is_native(row: Any, fields: Collection[str]) -> bool:
+    return isinstance(row, Mapping) and all(name in fields for name in row)
+
+
+def _tagged(rows: pd.DataFrame) -> list[Any]:
+    return parse_posts(rows[rows["tags"].map(len) > 0])
+
+
+def _published(parsed: list[Any]) -> set[tuple[str, str]]:
+    return {(post["user"], post["resource"]) for post in parsed if post["private"] is False}

@@ -14,7 +14,8 @@ import numpy as np
 from tagweave.context import Context
 from tagweave.contracts import Recommender
 from tagweave.data.filters import Filters
-from tagweave.data.folksonomy import Folksonomy
+from tagweave.data.folksonomy import NOBODY, Folksonomy
+from tagweave.data.names import Vocabulary
 from tagweave.data.queries import Queries
 from tagweave.data.rows import Rows, parse_id
 from tagweave.data.sparse import Scores
@@ -266,15 +267,16 @@ class Model:
         Their users gain from them at once, and everyone else after `refit`. A private post stays
         private unless its new row says outright that it is not, which a `Folksonomy` cannot.
         """
-        rows = list(posts) if isinstance(posts, Iterator) else posts
-        learned, profiles = read(rows), self._profiles
-        if learned.one_person and self.vocabulary and not (len(profiles.trained) or self.stale):
+        learned, published = intake.posts(posts, self._fields)
+        profiles, one_person = self._profiles, not any(post["user"] for post in learned)
+        if not learned:
+            return self
+        if one_person and self.vocabulary and not (len(profiles.trained) or self.stale):
             # A model of only a vocabulary finds out from its first posts whether it has users.
-            alone = attrs.evolve(profiles.trained, users=learned.users)
+            alone = attrs.evolve(profiles.trained, users=Vocabulary.of([NOBODY])[0])
             profiles = attrs.evolve(profiles, trained=alone)
-        if len(learned) and learned.one_person != profiles.trained.one_person:
-            raise DataError("each post needs a user" if learned.one_person else _NO_USERS)
-        published = set if isinstance(rows, Folksonomy) else partial(intake.published, rows)
+        if one_person != profiles.trained.one_person:
+            raise DataError("each post needs a user" if one_person else _NO_USERS)
         return attrs.evolve(self, profiles=profiles.learn(learned, published))
 
     def forget(self, user: str | None = None, resource: str | None = None) -> Model:
@@ -304,18 +306,23 @@ class Model:
         """Whether the shared model was fitted on a post that is now private or forgotten."""
         return any(profile.withdrawn for profile in self._profiles.revised.values())
 
-    def refit(self) -> Model:
-        """A model whose shared part has caught up with every change."""
-        return self._fitted_on(self.posts) if self.stale else self
+    def refit(
+        self, recommender: str | Recommender | None = None, *, vocabulary: Listable | None = None
+    ) -> Model:
+        """The model that training on the present posts would give.
 
-    def with_vocabulary(self, vocabulary: Listable, *, closed: bool = False) -> Model:
-        """A model refitted under another vocabulary, which is how tags are renamed and merged."""
-        listed = read_vocabulary(vocabulary, closed=closed)
-        return self._fitted_on(self.posts.with_vocabulary(listed))
-
-    def _fitted_on(self, posts: Folksonomy) -> Model:
-        context = self.shared.context.on(posts.public())
-        return Model.of(posts, self.recommender, self._personal.recommender, context)
+        It may be given another `recommender`, or another `vocabulary`, which is how tags are
+        renamed and merged. What only private posts have changed since is not fitted again.
+        """
+        if not self.stale and recommender is None and vocabulary is None:
+            return self
+        posts, context = self.posts, self.shared.context
+        if vocabulary is not None:
+            posts = posts.with_vocabulary(read_vocabulary(vocabulary))
+        if self._profiles.public_changed or recommender is not None or vocabulary is not None:
+            context = context.on(posts.public())
+        component = self.recommender if recommender is None else resolve("recommender", recommender)
+        return Model.of(posts, component, self._personal.recommender, context)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write a model file, which holds every post. A stale model is refitted for it."""

@@ -21,6 +21,8 @@ from tagweave.data.vocabulary import TagVocabulary
 Post: TypeAlias = Mapping[str, Any]
 # By resource: the post that a user has of it now, or None for one that was forgotten.
 Changes: TypeAlias = Mapping[str, Post | None]
+# Gives the user and the resource of each post that was said outright not to be private.
+Published: TypeAlias = Callable[[], set[tuple[str, str]]]
 
 
 @attrs.frozen(eq=False)
@@ -132,6 +134,14 @@ class Profiles:
             self.trained.vocabulary
         )
 
+    @property
+    def public_changed(self) -> bool:
+        """Whether the public posts are other than those that the shared model was fitted on."""
+        return any(
+            profile.withdrawn or any(_is_public(self.trained, post) for post in profile.learned)
+            for profile in self.revised.values()
+        )
+
     def tag_counts(self, user: str) -> dict[str, int]:
         """The uses of each tag that this user may see: listed, public at the last fit, or own."""
         shown = np.ones(len(self.shared.tags), bool) if self.visible is None else self.visible
@@ -161,22 +171,22 @@ class Profiles:
         start, stop = posts.indptr[code : code + 2] if code >= 0 else (0, 0)
         return Profile(self.trained, posts.indices[start:stop])
 
-    def learn(self, posts: Folksonomy, published: Callable[[], set[tuple[str, str]]]) -> Profiles:
+    def learn(self, posts: list[Post], published: Published) -> Profiles:
         """Add posts, each in place of any that its user had of that resource.
 
         A private post stays private, unless `published` gives its user and resource.
         """
-        columns, published = _columns(posts), cache(published)
-        canonical = self.trained.vocabulary.canonical
-        columns["tags"] = [list(dict.fromkeys(map(canonical, tags))) for tags in columns["tags"]]
-        private_of = cache(lambda user: self.profile(user).private)
+        private_of, published = cache(lambda user: self.profile(user).private), cache(published)
         changes: dict[str, dict[str, Post]] = {}
-        for values in zip(*columns.values(), strict=True):
-            post = dict(zip(columns, values, strict=True))
+        for post in posts:
             user, resource = post["user"], post["resource"]
-            if not post["private"] and resource in private_of(user):
-                post["private"] = (user, resource) not in published()
-            changes.setdefault(user, {})[resource] = post
+            stays_private = resource in private_of(user) and (user, resource) not in published()
+            spelled = sorted(map(self.trained.vocabulary.canonical, post["tags"]), reverse=True)
+            changes.setdefault(user, {})[resource] = {
+                **post,
+                "tags": list({tag_key(tag): tag for tag in spelled}.values()),
+                "private": bool(post["private"]) or stays_private,
+            }
         return self._revise(changes)
 
     def forget(self, user: str, resource: str | None) -> Profiles:
@@ -227,7 +237,8 @@ def _is_public(posts: Folksonomy, post: Post | None) -> bool:
     return post is not None and not _hidden(posts, post["private"])
 
 
-def _columns(posts: Folksonomy) -> Columns:
+def post_columns(posts: Folksonomy) -> Columns:
+    """The posts as the strict parser would give them."""
     # A frame leaves out the user of one person's posts, and rounds the times.
     exact: Columns = {"user": [NOBODY] * len(posts)} if posts.one_person else {}
     return columns_of(posts.to_frame()) | exact | {"time": posts.time.tolist()}
@@ -239,7 +250,7 @@ def _united(kept: Folksonomy, learned: list[Post]) -> Folksonomy:
     if not learned:
         # An emptied collection stays one person's, which only its one nameless user tells.
         return attrs.evolve(kept.compact(), users=kept.users) if kept.one_person else kept.compact()
-    columns = _columns(kept)
+    columns = post_columns(kept)
     names = {*NATIVE, *columns}.union(*learned)
     return assemble(
         {

@@ -34,10 +34,13 @@ class Plain:
 
 @attrs.frozen(kw_only=True)
 class Standard:
-    """Drops stop words and stems with Snowball, in the given `language`.
+    """Drops stop words and stems with Snowball.
 
     `c`, `c++` and `c#` stay apart. Chinese, Japanese, Thai and other scripts without spaces
     become single characters and overlapping pairs, and Latin words inside them stay words.
+
+    Args:
+        language: The language of the stop words and the stemmer, by its English name.
     """
 
     language: str = attrs.field(default="english")
@@ -55,7 +58,11 @@ class Standard:
 
 @attrs.frozen(kw_only=True)
 class Ngrams:
-    """Every run of `n` characters, which finds words inside compounds, URLs and misspellings."""
+    """Every run of `n` characters, which finds words inside compounds, URLs and misspellings.
+
+    Args:
+        n: The length of each run.
+    """
 
     n: int = attrs.field(default=4, validator=[attrs.validators.ge(2), attrs.validators.le(10)])
 
