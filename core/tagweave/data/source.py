@@ -26,6 +26,7 @@ class Source:
         folders: Read the folders that an item stands in as tags.
         sheet: The name of a workbook's sheet.
         sql: The query that gives a database's rows.
+        output: A file that the caller will write. It is refused if it turns out to be read too.
         needs_tags: False where the rows are wanted even if none has a tag.
         as_queries: True where each row is a query, which gets an answer even if it is empty.
         memo: What several readers derive from one source, such as the list of its files.
@@ -42,6 +43,7 @@ class Source:
     folders: bool = False
     sheet: str | None = None
     sql: str | None = None
+    output: Path | None = None
     needs_tags: bool = True
     as_queries: bool = False
     rejected: dict[str, str] = attrs.field(factory=dict, init=False)

@@ -25,6 +25,6 @@ def convert(
 
     writer_for(output)
     tw.check_output(output, data)
-    posts = tw.read(data, **reading)
+    posts = tw.read(data, output=output, **reading)
     write(posts.to_frame(), output)
     say(f"Saved {output}: {len(posts):,} post{'s' * (len(posts) > 1)}")

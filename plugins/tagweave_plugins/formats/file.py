@@ -107,13 +107,32 @@ class File:
     @cached_property
     def head(self) -> str:
         """The start of the text, by which a format is recognised. Bad bytes are replaced."""
-        data = self.read(_HEAD)
-        mark, encoding = self._codec(data, "utf-8")
-        return data[len(mark) :].decode(encoding, "replace").lstrip()
+        mark, encoding = self._codec("utf-8")
+        return self._start[len(mark) :].decode(encoding, "replace").lstrip()
+
+    @contextmanager
+    def open_text(self, encoding: str = "utf-8") -> Iterator[IO[str]]:
+        """The text as a stream, with its line ends as they are and without a byte-order mark."""
+        mark, encoding = self._codec(encoding)
+        with self.open() as stream:
+            stream.read(len(mark))
+            try:
+                text = io.TextIOWrapper(stream, encoding, newline="")
+            except LookupError:
+                raise self._undecodable(f": its encoding {encoding!r} is unknown") from None
+            if "\0" in self.head[:2]:
+                # This is how UTF-16 looks when it has no byte-order mark.
+                raise self._undecodable(f", line 1: this is not {encoding} text")
+            try:
+                yield text
+            except UnicodeError:
+                line = self._first_bad_line(encoding)
+                raise self._undecodable(f", line {line}: this is not {encoding} text") from None
 
     def text(self, encoding: str = "utf-8") -> str:
-        """The whole text with its line ends as they are, and without a byte-order mark."""
-        return self._decoded(self.read(), encoding)
+        """The whole text. See `open_text`."""
+        with self.open_text(encoding) as stream:
+            return stream.read()
 
     def numbered(self, encoding: str = "utf-8") -> Iterator[tuple[int, str]]:
         """The lines that are not blank, without their ends, each after its number."""
@@ -122,20 +141,19 @@ class File:
 
     def can_hold(self, text: str, encoding: str = "utf-8") -> bool:
         """Whether the file's encoding has all the characters of this text."""
-        _, encoding = self._codec(self._start, encoding)
+        _, encoding = self._codec(encoding)
         return text.encode(encoding, "replace").decode(encoding) == text
 
     def edited(self, text: str, encoding: str = "utf-8") -> dict[Path, bytes]:
         """What an editor returns to give this file a new text: nothing if it is the same."""
         if not self.is_plain:
             raise tw.DataError(f"cannot edit {self.path}, which is not a plain file; unpack it")
-        data = self.read()
-        mark, encoding = self._codec(data, encoding)
-        if (old := self._decoded(data, encoding)) == text:
+        mark, encoding = self._codec(encoding)
+        if (old := self.text(encoding)) == text:
             return {}
         try:
             # A few encodings have two codes for one character, and always write the same one.
-            if mark + old.encode(encoding) == data:
+            if mark + old.encode(encoding) == self.read():
                 return {Path(self.path): mark + text.encode(encoding)}
         except UnicodeError:
             pass
@@ -143,30 +161,28 @@ class File:
 
     @cached_property
     def _start(self) -> bytes:
-        return self.read(4)
+        return self.read(_HEAD)
 
-    def _codec(self, data: bytes, encoding: str) -> tuple[bytes, str]:
-        """The byte-order mark that the data starts with, if any, and the encoding after it."""
-        marked = (pair for pair in _BYTE_ORDER_MARKS.items() if data.startswith(pair[0]))
+    def _codec(self, encoding: str) -> tuple[bytes, str]:
+        """The byte-order mark that the file starts with, if any, and the encoding after it."""
+        marked = (pair for pair in _BYTE_ORDER_MARKS.items() if self._start.startswith(pair[0]))
         return next(marked, (b"", self._named_encoding or encoding))
 
-    def _decoded(self, data: bytes, encoding: str) -> str:
-        mark, encoding = self._codec(data, encoding)
-        body = memoryview(data)[len(mark) :]
-        try:
-            text = str(body, encoding)
-        except LookupError:
-            problem = f": its encoding {encoding!r} is unknown"
-        except UnicodeDecodeError as error:
-            before = str(body[: error.start], encoding, "replace")
-            line = 1 + max(before.count("\n"), before.count("\r"))
-            problem = f", line {line}: the byte {body[error.start]:#04x} is not valid {encoding}"
-        else:
-            if "\0" not in text[:2]:
-                return text
-            # This is how UTF-16 looks when it has no byte-order mark.
-            problem = f", line 1: this is not {encoding} text"
-        raise tw.DataError(
+    def _first_bad_line(self, encoding: str) -> int:
+        decoder = codecs.getincrementaldecoder(encoding)()
+        line, line_end = 1, "\n" if "\n" in self.head else "\r"
+        with self.open() as stream:
+            try:
+                while chunk := stream.read(_HEAD):
+                    line += decoder.decode(chunk).count(line_end)
+            except UnicodeDecodeError as error:
+                line += error.object[: error.start].decode(encoding, "replace").count(line_end)
+            except UnicodeError:
+                pass  # UTF-16 without its byte-order mark fails so, on the first line.
+        return line
+
+    def _undecodable(self, problem: str) -> tw.DataError:
+        return tw.DataError(
             f"{self.path}{problem}; name the file's encoding with --encoding "
             "(such as windows-1252), or save it as UTF-8"
         )

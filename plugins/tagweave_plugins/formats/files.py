@@ -20,7 +20,7 @@ __all__ = ["File", "lines_of"]
 ReadFile: TypeAlias = Callable[[tw.Source, File], pd.DataFrame]
 
 _TAR = re.compile(r"\.(tgz|tar(\.gz|\.bz2|\.xz)?)$", re.IGNORECASE)
-_HIDDEN = re.compile(r"(^|/)(\.[^./]|~\$|(__MACOSX|node_modules|_SUCCESS)(/|$))")
+_HIDDEN = re.compile(r"(^|/)(\.[^./]|~\$|(__MACOSX|node_modules|_SUCCESS)(/|$))|\.tagweave(/|$)")
 _NOT_DATA = re.compile(
     r"(readme.*|licen[cs]e|copying)(\.(md|txt|html|rst))?|thumbs\.db|desktop\.ini"
     r"|.*\.(png|jpe?g|gif|webp|svg|ico|pdf|epub|mp[34]|css)"
@@ -73,7 +73,7 @@ def _in_folder(top: Path) -> _Members:
         raise tw.DataError(f"cannot read {error.filename}: {error.strerror}") from error
 
     for folder, folders, names in os.walk(top, onerror=stop):
-        folders[:] = [name for name in folders if not _HIDDEN.match(name)]
+        folders[:] = [name for name in folders if not _HIDDEN.search(name)]
         inner = Path(folder).relative_to(top)
         for name in names:
             if (path := Path(folder, name)).is_file():
@@ -116,7 +116,10 @@ def beside(source: tw.Source, file: File, name: str) -> File | None:
     if not file.label:
         paths = sorted(Path(file.path).parent.iterdir())
         others = [File(path, path.name, _opener(path), source.encoding) for path in paths]
-    return next((f for f in others if f.name == name and f.path.parent == file.path.parent), None)
+    found = next((f for f in others if f.name == name and f.path.parent == file.path.parent), None)
+    if found and source.output:
+        tw.check_output(source.output, Path(found.path))
+    return found
 
 
 def needed(source: tw.Source, file: File | None, name: str) -> File:

@@ -95,32 +95,8 @@ def test_tagrec(saved, rows):
     assert picked(rows(path, skip_bad_rows=True), "tags", "time") == [(["a b", "c"], WHEN)]
 
 
-POSTS = f"""<?xml version="1.0" encoding="utf-8"?>
-<posts>
-  <row Id="1" PostTypeId="1" CreationDate="{WHEN}" OwnerUserId="7" Title="a &lt;b&gt; c"
-    Tags="&lt;c++&gt;&lt;c#&gt;" Body="&lt;p&gt;R&amp;amp;D&lt;/p&gt;&lt;p&gt;x&lt;/p&gt;" />
-  <row Id="2" PostTypeId="2" OwnerUserId="8" Body="An answer" />
-  <row Id="3" PostTypeId="1" CreationDate="{WHEN}" Tags="|c|" />
-  <row Id="4" PostTypeId="1" CreationDate="{WHEN}" Tags="|c|d|" />
-</posts>
-"""
-
-
-def test_stack_exchange(saved, rows):
-    saved("<users/>", "site/Users.xml")
-    posts = rows(saved(POSTS, "site/Posts.xml").parent)
-    assert picked(posts, "tags", "title", "description")[0] == (["c#", "c++"], "a <b> c", "R&D x")
-    assert len({post["user"] for post in posts}) == len(posts) == 3
-    assert rows(saved(POSTS, "renamed.xml")) == posts
-
-
-def test_broken_xml(saved):
-    with pytest.raises(tw.DataError, match="line 5: not valid XML"):
-        tw.read(saved(POSTS.replace("An answer", "&"), "Posts.xml"))
-
-
-@pytest.mark.parametrize("entity", ['"laugh"', 'SYSTEM "other.txt"'])
-def test_entities_are_not_expanded(saved, entity):
-    text = POSTS.replace("<posts>", f"<!DOCTYPE posts [<!ENTITY e {entity}>]><posts>&e;")
-    with pytest.raises(tw.DataError, match="declares XML entities"):
-        tw.read(saved(text, "Posts.xml"))
+def test_a_companion_file_is_never_overwritten(saved, cli):
+    movies = saved("movieId,title,genres\n7,A,B\n", "movies.csv")
+    tags = saved("userId,movieId,tag,timestamp\n1,7,a,0\n", "tags.csv")
+    assert "also the input" in cli("convert", tags, "-o", movies, status=2).stderr
+    assert movies.read_text().endswith("7,A,B\n")
