@@ -1,102 +1,59 @@
-"""Sentence embeddings through ONNX Runtime."""
+"""Embedding the texts of a collection, each once however often the collection is fitted on."""
 
-import functools
-import os
+from __future__ import annotations
+
 from collections.abc import Sequence
-from itertools import groupby
-from pathlib import Path
-from typing import Any
+from functools import cached_property
 
+import attrs
 import numpy as np
 
 import tagweave as tw
 
-_GRAPHS = ("onnx/model.onnx", "model.onnx")
-_TOKENS = 256
-_TOKENS_PER_BATCH = 1024
 
+@attrs.frozen(eq=False)
+class CheckedEmbedder:
+    """An embedder, and the fingerprint that it had when a model was fitted with it."""
 
-class Embedder:
-    """Mean-pooled unit vectors. It remembers the texts that it was told to `keep`."""
+    embedder: tw.Embedder
+    fingerprint: str
 
-    def __init__(self, graph: Path, tokenizer: Path) -> None:
-        os.environ["ORT_DISABLE_TELEMETRY"] = "1"
-        import onnxruntime
-        from tokenizers import Tokenizer, Truncation
+    @classmethod
+    def of(cls, embedder: tw.Embedder, data: tw.Folksonomy) -> CheckedEmbedder:
+        """The one that all models of this collection share, so that its weights are loaded once."""
+        memo, key = data.content.memo, (cls, type(embedder), repr(embedder))
+        if key not in memo:
+            memo.setdefault(key, cls(embedder, embedder.fingerprint()))
+        shared: CheckedEmbedder = memo[key]
+        return shared
 
-        options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = 1
-        self._session = onnxruntime.InferenceSession(graph, options, ["CPUExecutionProvider"])
-        settings = Tokenizer.from_file(tokenizer)
-        settings.padding, settings.truncation = None, Truncation(max_length=_TOKENS)
-        self._tokenizer = settings.compile()
-        self._kept: dict[str, tw.Floats] = {}
-        self._width = self._run([self._tokenizer.encode("width").ids]).shape[1]
+    def is_current(self) -> bool:
+        """Whether the embedder still gives the vectors that it gave then."""
+        return self._fingerprint_now == self.fingerprint
 
-    def embed(self, texts: Sequence[str], *, keep: bool = False) -> tw.Floats:
-        """Texts × dimensions. An empty text is all zeros."""
-        new = [text for text in dict.fromkeys(texts) if text and text not in self._kept]
-        tokens = {text: self._tokenizer.encode(text[: 20 * _TOKENS]).ids for text in new}
-        # Texts of one length need no padding, so none is wasted and no batch sways a vector.
-        batches = []
-        for length, group in groupby(
-            sorted(new, key=lambda t: len(tokens[t])), lambda t: len(tokens[t])
-        ):
-            alike, size = list(group), _TOKENS_PER_BATCH // max(length, 1)
-            batches += [alike[start : start + size] for start in range(0, len(alike), size)]
-        found = self._kept if keep else {}
-        with tw.progress("Embedding", len(new)) as advance:
-            results = tw.parallel(lambda batch: self._run([tokens[t] for t in batch]), batches)
-            for batch, vectors in zip(batches, results, strict=True):
-                found.update(zip(batch, vectors, strict=True))
-                advance(len(batch))
-        vectors = np.zeros((len(texts), self._width), np.float32)
-        for row, text in enumerate(texts):
-            if text:
-                vectors[row] = found[text] if text in found else self._kept[text]
+    @cached_property
+    def _fingerprint_now(self) -> str:
+        return self.embedder.fingerprint()
+
+    def embed(self, texts: Sequence[str], data: tw.Folksonomy, *, keep: bool) -> tw.Floats:
+        """Texts × dimensions. With `keep`, the vectors are remembered for as long as `data` lives.
+
+        The texts of queries are not to be kept: there is no end to them, and they may be private.
+        """
+        if not self.is_current():
+            name = tw.spec_of(self.embedder, defaults=False)
+            raise tw.TagweaveError(f"the embedder {name} has changed since training; train again")
+        kept: dict[str, tw.Floats] = data.content.memo.setdefault(self, {})
+        new = [text for text in dict.fromkeys(texts) if text not in kept]
+        found = dict(zip(new, self._vectors(new), strict=True)) if new else {}
+        if keep:
+            kept.update(found)
+        rows = [found[text] if text in found else kept[text] for text in texts]
+        return np.array(rows) if rows else self._vectors([""])[:0]
+
+    def _vectors(self, texts: list[str]) -> tw.Floats:
+        vectors = np.asarray(self.embedder.embed(texts), np.float32)
+        if vectors.ndim != 2 or len(vectors) != len(texts) or not np.isfinite(vectors).all():
+            name = type(self.embedder).__name__
+            raise tw.PluginError(f"{name} must give one row of finite numbers for each text")
         return vectors
-
-    def _run(self, tokens: list[list[int]]) -> Any:
-        ids = np.array(tokens, np.int64)
-        inputs = {"input_ids": ids, "attention_mask": ids * 0 + 1, "token_type_ids": ids * 0}
-        wanted = {one.name: inputs[one.name] for one in self._session.get_inputs()}
-        pooled = self._session.run(None, wanted)[0].mean(axis=1)
-        return pooled / np.linalg.norm(pooled, axis=1, keepdims=True)
-
-
-_opened: dict[str, Embedder] = {}
-
-
-def embedder(model: str, *, download: bool) -> Embedder:
-    """The embedder for a folder, or for a model's name on Hugging Face."""
-    if model not in _opened:
-        try:
-            graph, tokenizer = (
-                _find(model, _GRAPHS, download),
-                _find(model, ["tokenizer.json"], download),
-            )
-            _opened[model] = Embedder(graph, tokenizer)
-        except ImportError as error:
-            message = f"embeddings need the extra `semantic` of tagweave: {error}"
-            raise tw.PluginError(message) from error
-    return _opened[model]
-
-
-def _find(model: str, names: Sequence[str], download: bool) -> Path:
-    from huggingface_hub import hf_hub_download
-
-    fetch = functools.partial(hf_hub_download, model)
-    problem = "it is not in that folder"
-    if Path(model).is_dir():
-        if present := [path for name in names if (path := Path(model, name)).is_file()]:
-            return present[0]
-    else:
-        for local in (True, False) if download else (True,):
-            for name in names:
-                try:
-                    return Path(fetch(name, local_files_only=local))
-                except Exception as error:  # The hub's errors have no common base.
-                    problem = str(error).splitlines()[0]
-        if not download:
-            problem = f"opening a model downloads nothing, so run: hf download {model} {names[0]}"
-    raise tw.TagweaveError(f"cannot get {names[0]} of the embedding model {model}: {problem}")

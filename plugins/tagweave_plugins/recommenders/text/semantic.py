@@ -1,7 +1,7 @@
 """Tags by meaning, through sentence embeddings (Reimers and Gurevych 2019)."""
 
 import re
-from typing import Literal
+from typing import ClassVar, Literal
 
 import attrs
 import numpy as np
@@ -10,70 +10,54 @@ from scipy.sparse import vstack
 
 import tagweave as tw
 from tagweave_plugins.analyzers.words import Plain
+from tagweave_plugins.embedders.files import ENGLISH, absolute_if_folder
+from tagweave_plugins.embedders.onnx import Onnx
 from tagweave_plugins.recommenders.text.content_knn import tags_per_post, vote
-from tagweave_plugins.shared.embedding import embedder
+from tagweave_plugins.shared.embedding import CheckedEmbedder
 
 _MOST_WORDS, _TAGS_PER_WORD = 30_000, 10
 
 
 @attrs.frozen(eq=False)
-class Meanings:
-    """The embeddings of the resources' texts and of the tags' names."""
+class _UsesEmbedder:
+    embedder: CheckedEmbedder
 
-    model: str
-    fields: tuple[str, ...]
-    resources: tw.Floats
-    tags: tw.Floats
-
-    def of(self, queries: tw.Queries) -> tw.Floats:
-        if self not in queries.memo:
-            texts = queries.texts(self.fields)
-            queries.memo[self] = embedder(self.model, download=False).embed(texts)
-        return np.asarray(queries.memo[self])
-
-
-def _embed(texts: list[str], model: str) -> tw.Floats:
-    return embedder(model, download=tw.may_download()).embed(texts, keep=True)
-
-
-def _of_tags(data: tw.Folksonomy, model: str) -> tw.Floats:
-    names = [re.sub(r"[-_\s]+", " ", tag) for tag in data.tags.names.tolist()]
-    return np.asarray(_embed(names, model) * (data.tag_use > 0)[:, None])
-
-
-@attrs.frozen
-class _Embed:
-    model: str
-    fields: tuple[str, ...]
-
-    def fit(self, data: tw.Folksonomy, context: tw.Context) -> Meanings:
-        texts = [*data.content.texts(self.fields), ""]
-        resources = _embed([texts[post] for post in data.describing_post], self.model)
-        return Meanings(self.model, self.fields, resources, _of_tags(data, self.model))
+    def is_current(self) -> bool:
+        return self.embedder.is_current()
 
 
 @attrs.frozen(eq=False)
-class NearestTexts:
-    meanings: Meanings
+class _EmbedsQueries(_UsesEmbedder):
+    fields: tuple[str, ...]
+
+    def vectors(self, queries: tw.Queries) -> tw.Floats:
+        key = self.embedder, self.fields
+        if key not in queries.memo:
+            texts = queries.texts(self.fields)
+            queries.memo[key] = self.embedder.embed(texts, queries.data, keep=False)
+        return np.asarray(queries.memo[key])
+
+
+@attrs.frozen(eq=False)
+class NearestTexts(_EmbedsQueries):
+    resources: tw.Floats
     resource_tags: tw.Matrix
     k: int
 
     def score(self, queries: tw.Queries) -> tw.Scores:
-        cosines = self.meanings.of(queries) @ self.meanings.resources.T
-        return vote(cosines, self.k, self.resource_tags)
+        return vote(self.vectors(queries) @ self.resources.T, self.k, self.resource_tags)
 
 
 @attrs.frozen(eq=False)
-class NearestTags:
-    meanings: Meanings
+class NearestTags(_EmbedsQueries):
     tags: tw.Floats
 
     def score(self, queries: tw.Queries) -> tw.Scores:
-        return np.maximum(self.meanings.of(queries) @ self.tags.T, 0)
+        return np.maximum(self.vectors(queries) @ self.tags.T, 0)
 
 
 @attrs.frozen(eq=False)
-class NearestToWords:
+class NearestToWords(_UsesEmbedder):
     tfidf: tw.TfIdfModel
     word_tags: tw.Matrix
 
@@ -81,43 +65,86 @@ class NearestToWords:
         return self.tfidf.directions(queries) @ self.word_tags
 
 
+@attrs.frozen
+class _TagVectors:
+    """Tags × dimensions. A tag's name, its aliases and its description each count equally."""
+
+    embedder: CheckedEmbedder
+
+    def fit(self, data: tw.Folksonomy, context: tw.Context) -> tw.Floats:
+        tags = np.flatnonzero(data.suggestible).tolist()
+        names = data.tags.names.tolist()
+        parts = []
+        for tag in tags:
+            aliases, description = data.tag_aliases[tag], data.tag_descriptions[tag]
+            parts.append((tag, 1.0, _spaced(names[tag])))
+            parts += [(tag, 1 / len(aliases), _spaced(alias)) for alias in aliases]
+            parts += [(tag, 1.0, description)] if description else []
+        vectors = self.embedder.embed([text for *_, text in parts], data, keep=True)
+        owners = tw.one_hot(np.array([tag for tag, *_ in parts], np.int32), len(names))
+        sums = tw.scale_rows(owners, np.array([weight for _, weight, _ in parts])).T @ vectors
+        return np.asarray(sums * tw.reciprocal(np.linalg.norm(sums, axis=1))[:, None], np.float32)
+
+
+def _spaced(name: str) -> str:
+    return re.sub(r"[-_\s]+", " ", name)
+
+
+def _optional_embedder(spec: tw.Embedder | str | None) -> tw.Embedder | None:
+    return None if spec is None else tw.resolve("embedder", spec)
+
+
 @attrs.frozen(kw_only=True)
 class Semantic:
     """Tags by the meaning of the text, through sentence embeddings.
 
-    `by=posts` gives the tags of the `k` most similar texts, `by=names` the tags whose own names
-    are closest, `by=words` those closest to single words of it, and `by=regression` a ridge
-    regression from the embedding to each tag. `model` is a folder, or a name on Hugging Face to
-    download once. This needs the extra `semantic`.
+    Args:
+        by: `posts` gives the tags of the most similar texts. `names` gives the tags whose own
+            names, aliases and descriptions are closest to the text, and `words` those closest to
+            its single words. `regression` is a ridge regression from the embedding to each tag.
+        model: Short for `embedder=onnx(model=…)`: a folder, or a name on Hugging Face.
+        fields: The columns whose text is embedded.
+        k: How many similar texts vote, with `by=posts`.
+        embedder: What turns texts into vectors. By default it is `onnx`.
     """
+
+    needs_posts: ClassVar[bool] = False
 
     by: Literal["posts", "names", "words", "regression"] = attrs.field(
         default="posts", validator=in_(("posts", "names", "words", "regression"))
     )
-    model: str = "Xenova/all-MiniLM-L6-v2"
+    model: str = attrs.field(default=ENGLISH, converter=absolute_if_folder)
     fields: tuple[str, ...] = ("title", "description")
     k: int = attrs.field(default=30, validator=ge(1))
+    embedder: tw.Embedder | None = attrs.field(default=None, converter=_optional_embedder)
+
+    def __attrs_post_init__(self) -> None:
+        if self.embedder is not None and self.model != absolute_if_folder(ENGLISH):
+            raise ValueError("give either model or embedder, not both")
 
     def fit(
         self, data: tw.Folksonomy, context: tw.Context
     ) -> NearestTexts | NearestTags | NearestToWords:
-        if self.by == "words":
-            return self._by_words(context)
-        meanings = context.fit(_Embed(self.model, self.fields))
-        if self.by == "posts":
-            return NearestTexts(meanings, tags_per_post(data), self.k)
+        embedder = CheckedEmbedder.of(self.embedder or Onnx(model=self.model), data)
         if self.by == "names":
-            return NearestTags(meanings, meanings.tags)
-        x, y = meanings.resources, tags_per_post(data)
+            return NearestTags(embedder, self.fields, context.fit(_TagVectors(embedder)))
+        if self.by == "words":
+            return self._by_words(embedder, context)
+        texts = [*data.content.texts(self.fields), ""]
+        x = embedder.embed([texts[post] for post in data.describing_post], data, keep=True)
+        y = tags_per_post(data)
+        if self.by == "posts":
+            return NearestTexts(embedder, self.fields, x, y, self.k)
         ridge = np.linalg.solve(x.T @ x + np.eye(x.shape[1]), (y.T @ x).T)
-        return NearestTags(meanings, ridge.T.astype(np.float32))
+        return NearestTags(embedder, self.fields, ridge.T.astype(np.float32))
 
-    def _by_words(self, context: tw.Context) -> NearestToWords:
+    def _by_words(self, embedder: CheckedEmbedder, context: tw.Context) -> NearestToWords:
         documents = tw.ReadsText(fields=self.fields, analyzer=Plain()).documents(context)
-        words, tags = documents.tfidf.words.names, _of_tags(context.data, self.model)
+        words, tags = documents.tfidf.words.names, context.fit(_TagVectors(embedder))
         frequency = np.bincount(documents.resource_words.indices, minlength=len(words))
         common = np.argsort(-frequency, kind="stable")[:_MOST_WORDS]
-        blocks = np.array_split(_embed(words[common].tolist(), self.model), 100)
+        vectors = embedder.embed(words[common].tolist(), context.data, keep=True)
+        blocks = np.array_split(vectors, 100)
         nearest = vstack([tw.top(block @ tags.T, _TAGS_PER_WORD) for block in blocks])
         word_tags = tw.one_hot(common, len(words)).T @ nearest.power(4)
-        return NearestToWords(documents.tfidf, word_tags.tocsr())
+        return NearestToWords(embedder, documents.tfidf, word_tags.tocsr())

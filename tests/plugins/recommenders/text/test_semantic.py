@@ -1,97 +1,99 @@
-import shutil
+import gc
+import pickle
+import weakref
+import zlib
 
+import attrs
+import numpy as np
 import pytest
 
 import tagweave as tw
 from helpers import post
-from tagweave.model import file as model_file
-from tagweave_plugins.shared import embedding
+from tagweave_plugins.recommenders.text.semantic import Semantic
 
-hub = pytest.importorskip("huggingface_hub")
-
-MODEL = "Xenova/all-MiniLM-L6-v2"
-POSTS = [
-    post("u", 1, "cooking", title="How to bake sourdough bread"),
-    post("u", 2, "astronomy", title="The moons of Jupiter through a telescope"),
-    post("u", 3, "personal_finance", title="Paying off a mortgage early"),
-]
+WAYS = ["posts", "names", "words", "regression"]
+POSTS = [post("u", 1, "bread", title="baking bread"), post("u", 2, "moon", title="the moon")]
+embedded, version = [], ["1"]
 
 
-@pytest.fixture(scope="module", autouse=True)
-def _downloaded():
-    try:
-        embedding.embedder(MODEL, download=True)
-    except tw.TagweaveError as error:
-        pytest.skip(str(error))
+@attrs.frozen
+class Hashed:
+    """Each word has a dimension of its own, but for collisions."""
+
+    def embed(self, texts):
+        embedded.extend(texts)
+        vectors = np.zeros((len(texts), 101), np.float32)
+        for row, text in enumerate(texts):
+            for word in text.lower().split():
+                vectors[row, zlib.crc32((word + version[0]).encode()) % 101] += 1
+        return vectors * tw.reciprocal(np.linalg.norm(vectors, axis=1))[:, None]
+
+    def fingerprint(self):
+        return version[0]
 
 
-@pytest.fixture
-def fetches(monkeypatch):
-    """Starts with nothing opened or cached, and lists the downloads that are tried."""
-    tried = []
-
-    def fetch(model, name, local_files_only):
-        if not local_files_only:
-            tried.append(name)
-        raise OSError("not to be had")
-
-    def cut_off():
-        monkeypatch.setattr(embedding, "_opened", {})
-        monkeypatch.setattr(hub, "hf_hub_download", fetch)
-        return tried
-
-    return cut_off
+@pytest.fixture(autouse=True)
+def _registered(fresh_registry):
+    tw.register(Hashed)
+    embedded.clear()
+    version[0] = "1"
 
 
-@pytest.mark.parametrize("by", ["posts", "names", "regression"])
-def test_meaning_without_a_shared_word(by, tmp_path, caplog):
-    tw.train(POSTS, f"semantic(by={by})").save(tmp_path / "m.tw")
-    model = tw.load(tmp_path / "m.tw")
-    assert model.suggest(title="A recipe for pancakes")[0].tag == "cooking"
-    assert model.suggest(title="Saving for retirement")[0].tag == "personal_finance"
-    assert model.suggest() == []
-    assert "fitting again" not in caplog.text
-
-
-def test_a_known_word_leads_to_the_tag_that_it_means():
-    posts = [{"title": "Paris or Tokyo", "tags": ["france", "japan", "rust"]}]
-    model = tw.train(posts, "semantic(by=words)")
-    assert model.suggest(title="A week in Tokyo")[0].tag == "japan"
-    assert model.suggest(title="A week in Paris")[0].tag == "france"
-    assert model.suggest(title="A week in Lyon") == []
-    assert tw.train([{"tags": ["untitled"], "resource": "r"}], "semantic(by=words)").suggest() == []
-
-
-def test_each_text_is_embedded_once(monkeypatch, synthetic):
-    embedded, run = [], embedding.Embedder._run
-
-    def counted(self, tokens):
-        embedded.extend(map(tuple, tokens))
-        return run(self, tokens)
-
-    monkeypatch.setattr(embedding.Embedder, "_run", counted)
-    model = tw.train(synthetic.subset(synthetic.time <= synthetic.time[250]), "auto(semantic=true)")
+def test_each_text_is_embedded_once_across_the_folds(synthetic):
+    members = ", ".join(f"semantic(by={by}, embedder=hashed)" for by in WAYS)
+    tw.train(synthetic.subset(np.arange(250)), f"learned({members}, trees=2)")
     assert len(embedded) == len(set(embedded)) > 200
-    assert "semantic(by=names)" in model.shared.scorer.names
 
 
-def test_a_model_from_a_folder(tmp_path):
-    for name in "onnx/model.onnx", "tokenizer.json":
-        shutil.copy(hub.hf_hub_download(MODEL, name, local_files_only=True), tmp_path)
-    model = tw.train(POSTS, f"semantic(model={str(tmp_path)!r})")
-    assert model.suggest(title="Saturn's rings")[0].tag == "astronomy"
+def test_no_text_outlives_its_model_and_no_query_is_kept():
+    model = tw.train(POSTS, "semantic(embedder=hashed)")
+    for _ in range(2):
+        model.suggest(title="a secret")
+    assert embedded.count("a secret") == 2
+    holder = weakref.ref(model.shared.scorer.embedder)
+    del model
+    gc.collect()
+    assert holder() is None
+    tw.train(POSTS, "semantic(embedder=hashed)")
+    assert embedded.count("the moon") == 2
 
 
-def test_opening_a_model_downloads_nothing(tmp_path, fetches, monkeypatch):
-    tw.train(POSTS, "semantic").save(tmp_path / "m.tw")
-    tried = fetches()
-    with pytest.raises(tw.TagweaveError, match="hf download"):
-        tw.load(tmp_path / "m.tw").suggest(title="bread")
-    monkeypatch.setattr(model_file, "versions", lambda component: {"tagweave": "99"})
-    with pytest.raises(tw.TagweaveError, match="hf download"):
-        tw.load(tmp_path / "m.tw")
-    tw.train(POSTS).suggest(title="bread")
-    assert tried == []
-    with pytest.raises(tw.TagweaveError, match="not to be had"):
-        tw.train(POSTS, "semantic")
-    assert tried
+@pytest.mark.parametrize(
+    ("title", "tag"), [("web design", "Web_Design"), ("kubernetes", "k8s"), ("ocean liners", "T7")]
+)
+def test_listed_tags_are_known_by_name_alias_and_description(title, tag):
+    listed = [
+        {"tag": "Web_Design"},
+        {"tag": "k8s", "aliases": ["kubernetes", "kube"]},
+        {"tag": "T7", "description": "Ferries and ocean liners"},
+    ]
+    model = tw.train(recommender="semantic(by=names, embedder=hashed)", vocabulary=listed)
+    assert model.suggest(title=title)[0].tag == tag
+
+
+@pytest.mark.parametrize("by", WAYS)
+def test_nothing_to_go_on(by):
+    spec = f"semantic(by={by}, embedder=hashed)"
+    assert tw.train(recommender=spec, vocabulary=[{"tag": "a"}]).suggest() == []
+    assert tw.train([{"tags": ["untitled"], "resource": "r"}], spec).suggest() == []
+    private = [post("u", 1, "a", title="b", private=True), post("v", 1, "a", private=True)]
+    assert tw.train(private, spec).suggest(title="b") == []
+
+
+def test_a_copy_in_another_process_refuses_a_changed_embedder():
+    sent = pickle.dumps(tw.train(POSTS, "semantic(embedder=hashed)"))
+    assert pickle.loads(sent).suggest(title="moon")[0].tag == "moon"
+    version[0] = "2"
+    with pytest.raises(tw.TagweaveError, match="hashed has changed"):
+        pickle.loads(sent).suggest(title="moon")
+
+
+def test_an_embedder_that_breaks_its_contract(monkeypatch):
+    monkeypatch.setattr(Hashed, "embed", lambda self, texts: np.zeros(3))
+    with pytest.raises(tw.PluginError, match="one row"):
+        tw.train(POSTS, "semantic(embedder=hashed)")
+
+
+def test_model_and_embedder_exclude_each_other():
+    with pytest.raises(ValueError, match="not both"):
+        Semantic(model="owner/other", embedder=Hashed())
