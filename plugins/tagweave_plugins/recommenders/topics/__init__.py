@@ -1,0 +1,1 @@
+"""Recommenders that rest on the topics of latent Dirichlet allocation."""
