@@ -28,8 +28,13 @@ class PitfModel:
 class Pitf:
     """User–tag and resource–tag factors, learned by Bayesian personalised ranking.
 
-    An epoch sets each tag assignment against one random tag that its post lacks. A share
-    `by_use` of those are drawn by their use, which makes harder pairs than the paper's even draw.
+    Args:
+        factors: How many numbers describe each user, resource and tag.
+        epochs: How many times each tag assignment is compared with a tag that its post lacks.
+        learning_rate: The size of each step of gradient descent.
+        regularization: How strongly each step pulls the factors towards zero.
+        by_use: The share of those other tags that is drawn by use. The rest are drawn evenly, as
+            in the paper, which makes easier pairs.
     """
 
     factors: int = attrs.field(default=64, validator=[ge(1), le(2048)])
@@ -47,12 +52,12 @@ class Pitf:
         with tw.progress("Factorizing", self.epochs) as advance:
             for _ in range(self.epochs):
                 order = random.permutation(len(post))
-                rivals = np.where(
+                negatives = np.where(
                     random.random(len(post)) < self.by_use,
                     random.choice(data.post_tags.indices, len(post)),
                     random.choice(used, len(post)),
                 )
-                pairs = post[order], data.post_tags.indices[order], rivals
+                pairs = post[order], data.post_tags.indices[order], negatives
                 _epoch(factors, posts, pairs, self.learning_rate, self.regularization)
                 advance(1)
         return PitfModel(*factors)

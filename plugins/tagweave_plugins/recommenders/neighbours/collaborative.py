@@ -1,7 +1,8 @@
 """User-based and item-based collaborative filtering (Gemmell et al. 2009, equations 6 and 7).
 
-They mirror each other. A query's neighbours are found among some posts (its resource's, or its
-user's), by comparing each post's other end with the query's own.
+They mirror each other. The first takes the posts of the query's resource, and compares their users
+with the query's user. The second takes the posts of the query's user, and compares their resources
+with the query's resource.
 """
 
 from typing import Literal
@@ -18,7 +19,14 @@ Similarity = Literal["cosine", "jaccard"]
 
 @attrs.frozen(eq=False)
 class NeighboursModel:
-    """`posts` lists the candidates, and `ends` is each post's row in `vectors`."""
+    """The fitted form of both.
+
+    Args:
+        of_users: Whether the neighbours are users, and not resources.
+        posts: The posts among which neighbours are sought: each resource's, or each user's.
+        ends: Each post's user, or its resource, as a row of `vectors`.
+        vectors: The users or resources as they are compared.
+    """
 
     of_users: bool
     posts: tw.Matrix
@@ -57,8 +65,11 @@ def _vectors(counts: tw.Matrix, similarity: Similarity) -> tw.Matrix:
 class UserKnn:
     """The tags given to this resource by the `k` users most like this one.
 
-    Users are vectors `over` their tags or their resources. Jaccard similarity ignores counts.
-    `last` keeps to that many of the resource's newest posts.
+    Args:
+        k: How many neighbours vote.
+        over: Whether users are compared by their tags or by their resources.
+        similarity: The cosine of the counts, or the Jaccard similarity, which ignores counts.
+        last: If given, only so many of the resource's newest posts are looked at.
     """
 
     k: int = attrs.field(default=20, validator=ge(1))
@@ -81,8 +92,11 @@ class UserKnn:
 class ItemKnn:
     """The tags that this user gave to the `k` resources most like this one.
 
-    Resources are vectors `over` their tags or their users. Jaccard similarity ignores counts.
-    `last` keeps to that many of the user's newest posts.
+    Args:
+        k: How many neighbours vote.
+        over: Whether resources are compared by their tags or by their users.
+        similarity: The cosine of the counts, or the Jaccard similarity, which ignores counts.
+        last: If given, only so many of the user's newest posts are looked at.
     """
 
     k: int = attrs.field(default=15, validator=ge(1))

@@ -37,8 +37,13 @@ class TopicKnnModel:
 class TopicKnn:
     """The tags that this user gave to the `k` resources whose topics are most like this one's.
 
-    The `topics` come from which tags share resources, so two resources can be alike with no tag in
-    common. `last` keeps to that many of the user's newest posts.
+    The topics come from which tags share resources, so two resources can be alike with no tag in
+    common.
+
+    Args:
+        k: How many neighbours vote.
+        topics: How many topics there are.
+        last: If given, only so many of the user's newest posts are looked at.
     """
 
     k: int = attrs.field(default=30, validator=ge(1))
