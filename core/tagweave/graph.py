@@ -1,6 +1,7 @@
-"""The graph builder: from a weighting's blocks of edges to one undirected graph."""
+"""The graph builder: from a weighting's blocks of edges to one graph."""
 
 from collections.abc import Mapping
+from functools import cached_property
 from typing import Any
 
 import attrs
@@ -9,13 +10,16 @@ from scipy import sparse
 
 from tagweave.data.queries import Queries
 from tagweave.data.sparse import (
+    Codes,
     Floats,
+    Mask,
     Matrix,
     from_rows,
     row_lengths,
+    row_maxima,
     row_of_entries,
-    row_sums,
     shares,
+    with_values,
 )
 from tagweave.data.tfidf import TfIdfModel
 from tagweave.errors import PluginError
@@ -67,23 +71,53 @@ class ByWords(Encoder):
 class Edges:
     """What a weighting returns.
 
-    `blocks` maps a pair of node kinds to the sparse weights between them. `user` and `item`
-    place a query on nodes. `readout` is a kind and a matrix of its nodes × tags, which turns
-    their weights into scores; without it, a tag scores the weight of its own `tag` node.
+    Args:
+        blocks: The sparse weights for each pair of node kinds, with a row for each node of the
+            first kind. A block stands for edges in both directions, unless the reverse pair has a
+            block too. Then each holds the edges from its first kind to its second.
+        user: How a query's user is placed on nodes.
+        item: How the thing to be tagged is placed on nodes.
+        readout: A kind, and a matrix of its nodes × tags that turns their weights into scores.
+            Without it, a tag scores the weight of its own `tag` node.
+        directed: Whether every block holds one direction only, as one-way edges within a kind need.
     """
 
     blocks: Mapping[tuple[str, str], Any]
     user: Encoder = attrs.field(default=ByUser(), kw_only=True)
     item: Encoder = attrs.field(default=ByResource(), kw_only=True)
     readout: tuple[str, Any] | None = attrs.field(default=None, kw_only=True)
+    directed: bool = attrs.field(default=False, kw_only=True)
+
+    def by_direction(self) -> dict[tuple[str, str], Matrix]:
+        """The checked blocks, with one for each direction in which edges run."""
+        blocks = {
+            (a, b): _checked(given, f"the block ({a}, {b})")
+            for (a, b), given in self.blocks.items()
+        }
+        _sizes(blocks)
+        for (a, b), block in [] if self.directed else list(blocks.items()):
+            if a == b:
+                blocks[a, a] = block.maximum(block.T).tocsr()
+            elif (b, a) not in blocks:
+                blocks[b, a] = block.T.tocsr()
+        return blocks
 
 
 @attrs.frozen(eq=False)
 class Nodes:
-    """The nodes of a graph: each kind's range, their degrees, and how queries land on them."""
+    """The nodes of a graph, and how queries land on them.
+
+    Args:
+        spans: Where the numbers of each kind's nodes start and stop.
+        degrees: The total weight of the edges that leave each node.
+        connected: Whether each node has an edge, in either direction.
+        user: How a query's user is placed on nodes.
+        item: How the thing to be tagged is placed on nodes.
+    """
 
     spans: dict[str, tuple[int, int]]
     degrees: Floats
+    connected: Mask
     user: Encoder
     item: Encoder
 
@@ -91,42 +125,51 @@ class Nodes:
         """Queries × all nodes. A row sums to `weight`, or is empty if its nodes have no edges."""
         placed = encoder.place(queries).tocsr()
         nodes = placed.indices + self.spans[encoder.kind][0]
-        keep = (self.degrees[nodes] > 0) & (placed.data > 0)
+        keep = self.connected[nodes] & (placed.data > 0)
         rows, values = row_of_entries(placed)[keep], placed.data[keep]
         values = values / np.bincount(rows, values)[rows] * weight
         lengths = np.bincount(rows, minlength=len(queries))
         return from_rows(values, nodes[keep], lengths, len(self.degrees))
 
+    def of_kind(self, kind: str) -> Codes:
+        """The numbers of the nodes of a kind that have an edge."""
+        start, stop = self.spans[kind]
+        return start + np.flatnonzero(self.connected[start:stop])
+
     def uniform(self, kind: str) -> Matrix:
         """One row that is spread evenly over the nodes of a kind that have an edge."""
-        start, stop = self.spans[kind]
-        nodes = start + np.flatnonzero(self.degrees[start:stop])
+        nodes = self.of_kind(kind)
         return shares(from_rows(np.ones(len(nodes)), nodes, [len(nodes)], len(self.degrees)))
 
 
 @attrs.frozen(eq=False)
 class Graph:
-    """Symmetric `weights` (nodes × nodes), and the `readout` (nodes × tags) that gives scores."""
+    """A weighting's edges as one matrix.
+
+    Args:
+        nodes: How the nodes are numbered, and how queries land on them.
+        weights: Nodes × nodes, with the edges that leave a node in its row.
+        readout: Nodes × tags, which turns weight on the nodes into scores.
+        directed: Whether any edges were given by direction. If not, `weights` is symmetric.
+    """
 
     nodes: Nodes
     weights: Matrix
     readout: Matrix
+    directed: bool = False
+
+    @cached_property
+    def transitions(self) -> Matrix:
+        """The weights with each row scaled to sum to 1. A node that no edge leaves has no entry."""
+        # Dividing by a power of two is exact, and brings a row of any scale to where sums are safe.
+        exponents = np.frexp(row_maxima(self.weights))[1].repeat(row_lengths(self.weights))
+        return shares(with_values(self.weights, np.ldexp(self.weights.data, -exponents)))
 
 
 def build_graph(edges: Edges) -> Graph:
-    """Number the nodes kind by kind, in order of mention, and mirror each block."""
-    blocks: dict[tuple[str, str], Matrix] = {}
-    sizes: dict[str, int] = {}
-    for (a, b), given in edges.blocks.items():
-        block = _checked(given, f"the block ({a}, {b})")
-        for kind, size in zip((a, b), block.shape, strict=True):
-            if sizes.setdefault(kind, size) != size:
-                raise PluginError(f"the blocks have both {sizes[kind]} and {size} {kind} nodes")
-        if (a, b) in blocks:
-            raise PluginError(f"the edges between {a} and {b} are given twice")
-        blocks[a, b] = block
-        blocks[b, a] = block.maximum(block.T).tocsr() if a == b else block.T.tocsr()
-
+    """Join a weighting's blocks. The nodes are numbered kind by kind, in order of mention."""
+    blocks = edges.by_direction()
+    sizes = _sizes(blocks)
     read_kind, matrix = edges.readout or ("tag", sparse.eye_array(sizes.get("tag", 1)))
     for kind in (edges.user.kind, edges.item.kind, read_kind):
         if kind not in sizes:
@@ -145,8 +188,25 @@ def build_graph(edges: Edges) -> Graph:
     weights = stacked(blocks, sizes)
     ends = np.cumsum(list(sizes.values())).tolist()
     spans = {kind: (end - sizes[kind], end) for kind, end in zip(sizes, ends, strict=True)}
-    nodes = Nodes(spans, row_sums(weights), edges.user, edges.item)
-    return Graph(nodes, weights, stacked({(read_kind, "tag"): readout}, {"tag": readout.shape[1]}))
+    degrees = weights @ np.ones(ends[-1])
+    connected = degrees > 0
+    connected[weights.indices] = True
+    return Graph(
+        Nodes(spans, degrees, connected, edges.user, edges.item),
+        weights,
+        stacked({(read_kind, "tag"): readout}, {"tag": readout.shape[1]}),
+        directed=edges.directed or any(a != b and (b, a) in edges.blocks for a, b in edges.blocks),
+    )
+
+
+def _sizes(blocks: Mapping[tuple[str, str], Matrix]) -> dict[str, int]:
+    """How many nodes each kind has, on which all blocks must agree."""
+    sizes: dict[str, int] = {}
+    for kinds, block in blocks.items():
+        for kind, size in zip(kinds, block.shape, strict=True):
+            if sizes.setdefault(kind, size) != size:
+                raise PluginError(f"the blocks have both {sizes[kind]} and {size} {kind} nodes")
+    return sizes
 
 
 def _checked(given: Any, what: str) -> Matrix:

@@ -3,6 +3,7 @@
 import attrs
 
 import tagweave as tw
+from tagweave_plugins.shared.terms import WeighsTerms
 
 
 @attrs.frozen
@@ -48,7 +49,7 @@ class PostNodes:
 
 
 @attrs.frozen(kw_only=True)
-class Content(tw.ReadsText):
+class Content(WeighsTerms):
     """Users, words and tags: each resource gives way to the words of its text, by Tf-Idf."""
 
     def weigh(self, data: tw.Folksonomy, context: tw.Context) -> tw.Edges:

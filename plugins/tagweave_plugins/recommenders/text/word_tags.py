@@ -3,6 +3,7 @@
 import attrs
 
 import tagweave as tw
+from tagweave_plugins.shared.terms import WeighsTerms
 
 
 @attrs.frozen(eq=False)
@@ -15,7 +16,7 @@ class WordTagsModel:
 
 
 @attrs.frozen(kw_only=True)
-class WordTags(tw.ReadsText):
+class WordTags(WeighsTerms):
     """The tags that have gone with the words of this text, weighted by Tf-Idf."""
 
     def fit(self, data: tw.Folksonomy, context: tw.Context) -> WordTagsModel:

@@ -1,4 +1,4 @@
-"""The solver's inner loops. Each row of `y` has one lane per query."""
+"""The solver's inner loops. Their arrays have a row for each node, and a lane for each query."""
 
 import functools
 from typing import NamedTuple
@@ -13,13 +13,8 @@ from tagweave_plugins.shared.compiled import Rows, kernel
 _EIGHT, _RUN = np.uint64(8), np.uint64(2048)
 
 
-class System(NamedTuple):
-    rows: Rows
-    degrees: tw.Floats
-
-
-class Inflow(NamedTuple):
-    """The queries' own preferences: the sorted rows that have any, and their `amounts` by lane."""
+class Restart(NamedTuple):
+    """The weight that queries put on their own nodes: those `rows`, sorted, and the `amounts`."""
 
     rows: tw.Codes
     amounts: tw.Floats
@@ -27,24 +22,27 @@ class Inflow(NamedTuple):
 
 @functools.partial(kernel, reorder=False)
 def sweep(
-    system: System,
-    y: tw.Floats,
-    start: int,
-    stop: int,
+    matrix: Rows,
+    source: tw.Floats,
+    target: tw.Floats,
     relaxation: float,
-    inflow: Inflow,
+    restart: Restart,
     lanes: tuple[int, ...],
 ) -> tw.Floats:
-    """Update some rows in place. Gives each lane's largest change of weight, and largest value."""
-    (pointers, neighbours, weights), degrees = system
-    peaks = np.zeros((2, len(lanes)), y.dtype)
-    zero = change = best = load(peaks, 0, lanes)
-    source = 0
-    for row in range(start, stop):
+    """Move `target` to `matrix @ source + restart`, row by row. The two may be one array.
+
+    The result has three rows of lanes: the sum of the changes, the largest change, and the
+    largest value.
+    """
+    pointers, neighbours, weights = matrix
+    summary = np.zeros((3, len(lanes)), target.dtype)
+    zero = moved = change = best = load(summary, 0, lanes)
+    restarted = 0
+    for row in range(len(pointers) - 1):
         total = zero
-        if source < len(inflow.rows) and inflow.rows[source] == row:
-            total = load(inflow.amounts, source, lanes)
-            source += 1
+        if restarted < len(restart.rows) and restart.rows[restarted] == row:
+            total = load(restart.amounts, restarted, lanes)
+            restarted += 1
         first, last = np.uint64(pointers[row]), np.uint64(pointers[row + 1])
         while last - first >= _EIGHT:
             # In runs, or a hub's sum would grow until each further term is lost in rounding.
@@ -53,59 +51,62 @@ def sweep(
                 eight = zero
                 for offset in range(8):
                     at = first + np.uint64(offset)
-                    eight = add_scaled(eight, weights[at], load(y, neighbours[at], lanes))
+                    eight = add_scaled(eight, weights[at], load(source, neighbours[at], lanes))
                 run, first = add_scaled(run, 1, eight), first + _EIGHT
             total = add_scaled(total, 1, run)
         for entry in range(first, last):
-            total = add_scaled(total, weights[entry], load(y, neighbours[entry], lanes))
-        old = load(y, row, lanes)
-        step = add_scaled(total, -1, old)
-        store(y, row, add_scaled(old, relaxation, step))
-        change = max_scaled(max_scaled(change, degrees[row], step), -degrees[row], step)
+            total = add_scaled(total, weights[entry], load(source, neighbours[entry], lanes))
+        step = add_scaled(total, -1, load(target, row, lanes))
+        store(target, row, add_scaled(total, relaxation - 1, step))
+        size = max_scaled(step, -1, step)
+        moved, change = add_scaled(moved, 1, size), max_scaled(change, 1, size)
         best = max_scaled(best, 1, total)
-    store(peaks, 0, change)
-    store(peaks, 1, best)
-    return peaks
+    store(summary, 0, moved)
+    store(summary, 1, change)
+    store(summary, 2, best)
+    return summary
 
 
 @kernel
 def first_sweep(
-    system: System,
-    y: tw.Floats,
+    outgoing: Rows,
+    weights: tw.Floats,
     last_kind: int,
-    opening: tw.Floats,
-    inflow: Inflow,
+    baselines: tw.Floats,
+    restart: Restart,
     lanes: tuple[int, ...],
 ) -> None:
-    """What `sweep` would make of zeros, at a fraction of the cost.
+    """Do what `sweep` would do to weights of zero, at a fraction of the cost.
 
-    The few nodes that the queries reach push their weight to later rows. Then comes the
-    `opening`, which is what a first sweep makes of each of the two baselines.
+    The few nodes that the queries reach push their weight to later rows. Then the two `baselines`
+    are added, each as a first sweep leaves it, times its factor in the last two rows of `weights`.
     """
-    (pointers, neighbours, weights), degrees = system
-    nodes = len(opening)
-    reached = np.zeros(nodes, np.bool_)
-    for source, row in enumerate(inflow.rows):
-        store(y, row, load(inflow.amounts, source, lanes))
+    pointers, neighbours, shares = outgoing
+    reached = np.zeros(len(baselines), np.bool_)
+    for place, row in enumerate(restart.rows):
+        store(weights, row, load(restart.amounts, place, lanes))
         reached[row] = True
     for row in range(last_kind):
         if reached[row]:
-            value = load(y, row, lanes)
+            value = load(weights, row, lanes)
             for entry in range(pointers[row], pointers[row + 1]):
                 other = neighbours[entry]
-                if row < other < nodes:
-                    back = weights[entry] * degrees[row] / degrees[other]
-                    store(y, other, add_scaled(load(y, other, lanes), back, value))
+                if other > row:
+                    pushed = add_scaled(load(weights, other, lanes), shares[entry], value)
+                    store(weights, other, pushed)
                     reached[other] = True
-    users, items = load(y, len(y) - 2, lanes), load(y, len(y) - 1, lanes)
-    for row in range(nodes):
-        partly = add_scaled(load(y, row, lanes), opening[row, 0], users)
-        store(y, row, add_scaled(partly, opening[row, 1], items))
+    users, items = load(weights, len(weights) - 2, lanes), load(weights, len(weights) - 1, lanes)
+    for row in range(len(baselines)):
+        partly = add_scaled(load(weights, row, lanes), baselines[row, 0], users)
+        store(weights, row, add_scaled(partly, baselines[row, 1], items))
 
 
 @kernel
 def write_out(solved: tw.Floats, errors: tw.Floats, queries: tw.Codes, scores: tw.Floats) -> None:
-    """Turn lanes into rows, a tile of tags at a time so that the reads stay in cache."""
+    """Copy each lane to its query's row of `scores`, as zero where it is not above its error.
+
+    The tags are taken a tile at a time, so that the reads stay in cache.
+    """
     for start in range(0, len(solved), 128):
         tile = solved[start : start + 128]
         for lane, query in enumerate(queries):
