@@ -1,4 +1,4 @@
-"""A conformance kit for recommenders and weightings. It needs the extra `testing`."""
+"""The conformance kit, which checks a plugin against its contract. It needs the extra `testing`."""
 
 try:
     import hypothesis  # noqa: F401
@@ -7,6 +7,19 @@ except ModuleNotFoundError as error:
     raise
 
 from tagweave.testing.checks import ConformanceError, check_recommender, check_weighting
+from tagweave.testing.components import check_embedder, check_metric, check_writer
+from tagweave.testing.models import check_member, check_storage
 from tagweave.testing.strategies import folksonomies, queries
 
-__all__ = ["ConformanceError", "check_recommender", "check_weighting", "folksonomies", "queries"]
+__all__ = [
+    "ConformanceError",
+    "check_embedder",
+    "check_member",
+    "check_metric",
+    "check_recommender",
+    "check_storage",
+    "check_weighting",
+    "check_writer",
+    "folksonomies",
+    "queries",
+]

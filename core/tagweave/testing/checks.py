@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -129,7 +129,12 @@ def _restored(recommender: Recommender, context: Context) -> Iterator[tuple[Any,
         train(context.data, recommender).save(path)
         shared = load(path).shared
     yield shared.scorer, shared.data
+    with suppress(UnstorableError):
+        yield _rebuilt(recommender, context), context.data
 
+
+def _rebuilt(recommender: Recommender, context: Context) -> Any:
+    """The recommender's model, after its state has been through JSON and back."""
     arrays: dict[str, Any] = {}
 
     def keep(array: Any) -> str:
@@ -138,14 +143,9 @@ def _restored(recommender: Recommender, context: Context) -> Iterator[tuple[Any,
 
     classes = unnamed(recommender)
     packer = Packer(context, keep, classes)
-    try:
-        packed = [packer.pack(context.fit(recommender)), packer.objects]
-        state, objects = json.loads(json.dumps(packed))
-        hint = annotations(type(recommender).fit).get("return")
-        unpacker = Unpacker(context, arrays.__getitem__, objects, classes)
-        yield unpacker.unpack(state, hint), context.data
-    except UnstorableError:
-        return
+    state, objects = json.loads(json.dumps([packer.pack(context.fit(recommender)), packer.objects]))
+    hint = annotations(type(recommender).fit).get("return")
+    return Unpacker(context, arrays.__getitem__, objects, classes).unpack(state, hint)
 
 
 def _scores(scorer: Scorer, batch: Queries) -> Floats:

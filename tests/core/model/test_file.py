@@ -1,10 +1,12 @@
 import json
+import mmap
 import zipfile
+from contextlib import suppress
 from pathlib import Path
 
 import pandas as pd
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import tagweave as tw
@@ -108,3 +110,30 @@ def test_a_failed_save_leaves_the_old_file_and_nothing_else(saved, small, monkey
         tw.train(small, "popular").save(saved)
     assert saved.read_bytes() == before
     assert list(saved.parent.iterdir()) == [saved]
+
+
+@given(st.data())
+@settings(max_examples=8 * settings().max_examples)
+def test_a_flipped_bit_is_refused_or_harmless(saved, data):
+    whole = saved.read_bytes()
+    damaged = bytearray(whole)
+    damaged[data.draw(st.integers(0, len(whole) - 1))] ^= 1 << data.draw(st.integers(0, 7))
+    (path := saved.with_name("damaged.tw")).write_bytes(damaged)
+    with suppress(tw.ModelFileError):
+        assert tw.load(path).suggest(user="ann") == tw.load(saved).suggest(user="ann")
+
+
+def test_a_damaged_array_header_is_refused(saved):
+    saved.write_bytes(saved.read_bytes().replace(b"'shape': (", b"'shape': ("[:-1] + b"{"))
+    with pytest.raises(tw.ModelFileError, match="damaged"):
+        tw.load(saved)
+
+
+def test_mapped_arrays_are_the_files_own_and_outlive_its_replacement(saved, small):
+    model = tw.load(saved, mapped=True)
+    base = model.shared.scorer.members[1].tfidf.idf
+    while isinstance(base, np.ndarray):
+        base = base.base
+    assert isinstance(base.obj, mmap.mmap)
+    tw.train(small, "popular").save(saved)
+    assert model.suggest_many(QUERIES) == tw.train(small, SPEC).suggest_many(QUERIES)

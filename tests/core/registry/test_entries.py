@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 import tagweave as tw
+from tagweave.registry.entries import registry
 
 pytestmark = pytest.mark.usefixtures("fresh_registry")
 
@@ -76,6 +77,7 @@ def test_two_plugins_of_one_name(install, small):
 def test_a_hook_module_offers_components_and_a_broken_one_is_named(install, cli):
     hook = """
 import tagweave as tw
+from tagweave.registry.entries import registry
 
 @tw.hookimpl
 def tagweave_components():
@@ -133,3 +135,51 @@ def test_a_first_plugins_likely_mistakes_are_named(small):
         tw.train(small, Forgetful())
     with pytest.raises(tw.PluginError, match=r"Forgetful.fit returned a NoneType"):
         tw.train(small, attrs.frozen(Forgetful)())
+
+
+def test_naming_a_class_does_not_register_it(small):
+    before = tw.names_of("recommender")
+    assert tw.train(small, notebook_class(1)()).spec == "last_tag"
+    assert tw.names_of("recommender") == before
+
+
+@pytest.mark.parametrize("registered", [False, True])
+def test_a_model_loads_with_its_own_class_and_not_a_namesake(small, tmp_path, registered):
+    first, second = (
+        tw.train(small, (tw.register(cls) if registered else cls)())
+        for cls in map(notebook_class, (1, 2))
+    )
+    first.save(tmp_path / "first.tw")
+    second.save(tmp_path / "second.tw")
+    assert [tw.load(tmp_path / f"{n}.tw").suggest()[0].score for n in ("first", "second")] == [1, 2]
+
+
+def test_a_class_may_be_called_what_a_plugin_is(small, tmp_path):
+    cls = notebook_class(1)
+    cls.__name__ = "Popular"
+    model = tw.train(small, tw.Hybrid([cls(), "popular"]))
+    model.save(tmp_path / "m.tw")
+    assert model.spec.startswith("hybrid(popular_2, popular(k=None)")
+    assert tw.load(tmp_path / "m.tw").suggest() == model.suggest()
+    registry.cache_clear()
+    with pytest.raises(tw.ModelFileError, match="name='popular_2'"):
+        tw.load(tmp_path / "m.tw")
+
+
+def test_a_metric_that_has_a_fit_is_a_metric():
+    @tw.register
+    @attrs.frozen
+    class Prepared(tw.Mean):
+        def fit(self, data, context):
+            return self
+
+        def measure(self, outcomes):
+            return outcomes.found
+
+    assert "prepared" in set(tw.names_of("metric")) - set(tw.names_of("recommender"))
+
+
+def test_every_built_in_parameter_has_its_line_of_help():
+    components, errors = tw.installed()
+    parameters = [(one["name"], p) for one in components for p in one["parameters"]]
+    assert [(name, p["name"]) for name, p in parameters if not p["help"]] == errors == []

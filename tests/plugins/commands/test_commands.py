@@ -1,3 +1,4 @@
+import csv
 import json
 import subprocess
 import sys
@@ -110,3 +111,30 @@ def test_users_text_stays_text(cli, tmp_path):
     printed = cli("suggest", tmp_path / "m").stdout
     assert "\x1b" not in printed
     assert all(tag in printed for tag in ("[bold]x[/bold]", "\\x1b[31mred", ":smile:"))
+
+
+def test_answers_are_written_in_the_format_of_their_files_name(cli, model, tmp_path):
+    queries = write_jsonl(tmp_path / "q.jsonl", [{"user": "cy"}])
+    cli("suggest", model, "--queries", queries, "-o", tmp_path / "answers.csv")
+    with (tmp_path / "answers.csv").open(encoding="utf-8-sig") as file:
+        assert list(csv.DictReader(file)) == [
+            {"user": "cy", "resource": "", "tags": '["c"]', "scores": "[0.5]"}
+        ]
+    refusal = cli("suggest", model, "--queries", queries, "-o", tmp_path / "a.xlsx", status=2)
+    assert "must end in" in refusal.stderr
+
+
+def test_a_vocabulary_with_or_without_posts(cli, data, tmp_path):
+    (listed := tmp_path / "tags.csv").write_text("tag,aliases\nalpha,a\nbread,\n")
+    options = "--vocabulary", listed, "--closed", "-o", tmp_path / "m.tw"
+
+    def tags(*query):
+        answer = json.loads(cli("suggest", tmp_path / "m.tw", *query, "--json").stdout)
+        return [suggestion["tag"] for suggestion in answer["suggestions"]]
+
+    cli("train", data, "-r", "popular", *options)
+    assert (tags(), tags("--prefix", "b")) == (["alpha"], ["bread"])
+    cli("train", *options)
+    assert tags("--title", "Rye bread")[0] == "bread"
+    assert "a --vocabulary, or both" in cli("train", "-o", tmp_path / "m.tw", status=2).stderr
+    assert "go with --vocabulary" in cli("train", data, *options[2:], status=2).stderr

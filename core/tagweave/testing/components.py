@@ -1,0 +1,89 @@
+"""The contracts of metrics, writers and embedders."""
+
+import io
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+import numpy as np
+
+from tagweave.contracts import Embedder, Metric, Writer
+from tagweave.evaluation.folds import Fold
+from tagweave.evaluation.outcomes import Outcomes
+from tagweave.evaluation.results import Result
+from tagweave.registry.reading import read
+from tagweave.registry.specs import resolve
+from tagweave.testing.checks import _TYPICAL, _checking, _require
+
+_CUT_OFFS = (1, 5, 20)
+_AWKWARD_TEXTS = ["red hen", "a, b", 'say "so"', "=1+1", "<b>", "007", "café", "猫", "a\\b"]
+
+
+def check_metric(metric: str | Metric) -> None:
+    """Try a metric at several cut-offs, on answers that are long, short, empty and unheard of."""
+    component = resolve("metric", metric)
+    data = read([*_TYPICAL, {"user": "new", "resource": "new", "tags": ["unseen"], "time": 2e9}])
+    fold = Fold.holding_out(data, np.arange(len(data))[-5:])
+    tags = ["a", "b", "c", "e", "unheard of"]
+    mixed = [
+        [(tag, 1 / rank) for rank, tag in enumerate(tags[start:], 1)] for start in (0, 1, 3, 4, 5)
+    ]
+    for rankings in mixed, [[]] * len(mixed):
+        (outcomes,) = Result.of([fold], rankings, label="", depth=max(_CUT_OFFS)).outcomes
+        for k in _CUT_OFFS:
+            with _checking("valid figures"):
+                figure = _figure(component, outcomes.at(k))
+            with _checking("determinism"):
+                again = _figure(component, outcomes.at(k))
+                _require(np.array_equal(figure, again, equal_nan=True), "the figure varies")
+
+
+def _figure(metric: Metric, outcomes: Outcomes) -> Any:
+    values, queries = np.asarray(metric.measure(outcomes), float), len(outcomes.truth)
+    _require(values.shape[:1] == (queries,), f"{queries} queries gave the shape {values.shape}")
+    _require(bool(np.isfinite(values).all()), f"at k = {outcomes.k} a value is not finite")
+    means = values.reshape(queries, -1).mean(axis=0)
+    # Intervals come from many resamples at once, along the leading axes.
+    resampled = metric.aggregate(np.tile(means, (3, 2, 1)))
+    _require(np.shape(resampled) == (3, 2), "aggregate must reduce only the last axis")
+    return metric.aggregate(means)
+
+
+def check_writer(writer: str | Writer, *, reads_back: bool = True) -> None:
+    """Try a writer on awkward text. Its file must give the same posts, if it `reads_back`."""
+    component = resolve("writer", writer)
+    posts = read(
+        {"user": text, "resource": text, "tags": [text, "x"], "title": text, "private": place % 2}
+        for place, text in enumerate(_AWKWARD_TEXTS)
+    )
+    rows, file = posts.to_frame(), io.BytesIO()
+    with _checking("writing"):
+        suffixes = component.suffixes
+        dotted = isinstance(suffixes, tuple) and all(one.startswith(".") for one in suffixes)
+        _require(dotted and bool(suffixes), "suffixes must be a tuple such as ('.csv',)")
+        component.write(rows, file)
+        _require(not file.closed and bool(file.getvalue()), "the file is closed, or empty")
+    with _checking("untouched inputs"):
+        _require(rows.equals(posts.to_frame()), "the rows were changed in place")
+    if reads_back:
+        with _checking("reading back"), TemporaryDirectory() as folder:
+            (path := Path(folder, f"posts{suffixes[0]}")).write_bytes(file.getvalue())
+            _require(read(path).to_frame().equals(rows), "the file gives other posts")
+
+
+def check_embedder(embedder: str | Embedder) -> None:
+    """Check that an embedder gives each text a unit vector which depends on that text alone."""
+    component = resolve("embedder", embedder)
+    texts = [*_AWKWARD_TEXTS, "a long text " * 2_000, ""]
+    with _checking("valid vectors"):
+        vectors = np.asarray(component.embed(texts))
+        _require(vectors.ndim == 2 and len(vectors) == len(texts), f"the shape is {vectors.shape}")
+        _require(component.embed([]).shape == (0, vectors.shape[1]), "no texts give another shape")
+        lengths, wanted = np.linalg.norm(vectors, axis=1), [bool(text) for text in texts]
+        _require(np.allclose(lengths, wanted, atol=1e-3), "a length is not 1, or 0 for no text")
+    with _checking("batch against single"):
+        alone = np.vstack([component.embed([text]) for text in texts])
+        _require(np.allclose(alone, vectors, atol=1e-3), "a vector differs when embedded alone")
+    with _checking("fingerprint"):
+        first, second = component.fingerprint(), component.fingerprint()
+        _require(isinstance(first, str) and first == second, "it must be the same text each time")
