@@ -1,4 +1,4 @@
-"""Checks of what a recommender may promise beyond its contract: to be stored, and to join `auto`."""
+"""What a recommender may promise beyond its contract: to be stored, and to join `auto`."""
 
 from pathlib import Path
 from tempfile import TemporaryDirectory

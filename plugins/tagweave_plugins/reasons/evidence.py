@@ -16,6 +16,8 @@ from tagweave_plugins.analyzers.words import Standard
 Post: TypeAlias = dict[str, Any]
 
 _MOST_REASONS = 3
+# The evidence has only the newest posts of a much used tag, so they cannot be counted.
+_MANY = 20
 _LONGEST_TEXT = 5_000
 # Two titles are alike if the cosine of their words, weighted by rarity, reaches this.
 _LIKENESS = 0.2
@@ -44,7 +46,7 @@ class Evidence:
             self._goes_with_chosen(posts),
             self._last_use(posts),
         ]
-        return list(filter(None, found))[:_MOST_REASONS] or [self._general_use(key)]
+        return list(filter(None, found))[:_MOST_REASONS] or [_general_use(len(posts))]
 
     def _same_resource(self, posts: list[Post]) -> str | None:
         (resource,) = self.query.column("resource")
@@ -93,13 +95,6 @@ class Evidence:
         earlier = [moment for moment in times if moment <= now]
         return f"you used it {_ago(now - max(earlier))}" if earlier else "you have used it"
 
-    def _general_use(self, key: str) -> str:
-        data = self.query.data
-        (code,) = data.tags.codes([key])
-        if uses := int(data.tag_use[code]) if code >= 0 else 0:
-            return f"{uses:,} posts have it" if uses > 1 else "one post has it"
-        return "it is in the vocabulary"
-
     @cached_property
     def _spellings(self) -> dict[str, dict[str, str]]:
         """For each field of the query, the word that each of its stems came from."""
@@ -127,6 +122,12 @@ class Evidence:
             title: weight(own & words) / math.sqrt(own_weight * weight(words)) if own & words else 0
             for title, words in titles.items()
         }
+
+
+def _general_use(posts: int) -> str:
+    if posts >= _MANY:
+        return "many posts have it"
+    return ["it is in the vocabulary", "one post has it", f"{posts} posts have it"][min(posts, 2)]
 
 
 def _ago(seconds: float) -> str:

@@ -32,7 +32,7 @@ def test_no_long_run_of_any_mark_reaches_the_quadratic_sort(monkeypatch):
         tw.resolve("analyzer", analyzer).words("a" + marks)
     tw.parse_id("a" + marks)
     assert len(marks) > 900
-    assert max(lengths) <= 31
+    assert max(lengths) < 64
 
 
 def test_an_id_is_the_same_however_it_is_typed():

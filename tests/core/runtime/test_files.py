@@ -12,7 +12,7 @@ STOPPED_WHILE_SAVING = """
 import os, signal, sys
 from tagweave.cli.app import main
 if sys.argv.pop() == "named":
-    vars(os).pop("O_TMPFILE", None)
+    os.O_TMPFILE = os.O_DIRECTORY  # What a system without such files makes of the flag.
 number = int(sys.argv.pop())
 os.fsync = lambda _: signal.raise_signal(number)
 main()
@@ -41,7 +41,7 @@ def test_a_signal_leaves_no_draft(tmp_path, stop, draft, status):
 @pytest.mark.parametrize("mode", [0o666, 0o640, 0o400])
 def test_a_replaced_file_keeps_its_permissions(tmp_path, monkeypatch, mode, nameless):
     if not nameless:
-        monkeypatch.delattr(os, "O_TMPFILE", raising=False)
+        monkeypatch.setattr(os, "O_TMPFILE", 0, raising=False)
     (path := tmp_path / "file").touch()
     path.chmod(mode)
     with tw.atomic_write(path) as file:
