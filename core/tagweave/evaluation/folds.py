@@ -1,13 +1,20 @@
-"""Training and test posts, and the protocol that divides them where the user names none."""
+"""Training and test posts, and how the data is divided into them."""
 
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
+from tagweave.contracts import Splitter
 from tagweave.data.folksonomy import Folksonomy
 from tagweave.data.queries import Queries
 from tagweave.data.sparse import Codes, row_lengths
+from tagweave.data.vocabulary import TagVocabulary
+from tagweave.errors import DataError, SpecError
+from tagweave.registry.reading import Readable, read
+from tagweave.registry.specs import resolve, spec_of
+from tagweave.registry.vocabularies import Listable, read_vocabulary
+from tagweave.runtime.progress import notice
 
 
 class Fold(NamedTuple):
@@ -19,6 +26,61 @@ class Fold(NamedTuple):
         held = np.zeros(len(data), bool)
         held[posts] = True
         return cls(data.subset(~held), data.subset(held))
+
+
+def prepare(
+    data: Readable | Folksonomy | None,
+    *,
+    split: str | Splitter | None = None,
+    test: Readable | Folksonomy | None = None,
+    core: int = 1,
+    vocabulary: Listable | None = None,
+    closed: bool = False,
+) -> tuple[str, list[Fold], Folksonomy]:
+    """The protocol's name, its folds, and the posts that they were cut from. See `evaluate`."""
+    if split is not None and test is not None:
+        raise SpecError("give a split or test posts, not both")
+    if data is None and (test is None or vocabulary is None):
+        raise SpecError("give posts to learn from, or else both a vocabulary and test posts")
+    splitter = None if split is None else resolve("splitter", split)
+    listed = None if vocabulary is None else read_vocabulary(vocabulary)
+    posts = under_vocabulary(Folksonomy.empty() if data is None else read(data), listed, closed)
+    if core != 1 and len(posts := posts.core(core)) == 0:
+        raise DataError(f"the {core}-core of these posts is empty; try a lower p")
+    if test is not None:
+        given = read(test).with_vocabulary(posts.vocabulary)
+        return "given test posts", [Fold(_without(posts, given), given)], posts
+    splitter = splitter or resolve("splitter", default_split(posts))
+    folds = [fold for fold in splitter.split(posts) if len(fold.train) and len(fold.test)]
+    if not folds:
+        raise DataError(f"there are too few posts to split with {spec_of(splitter)}")
+    return spec_of(splitter), folds, posts
+
+
+def under_vocabulary(posts: Folksonomy, listed: TagVocabulary | None, closed: bool) -> Folksonomy:
+    """The posts under this vocabulary, or else under their own."""
+    if listed is None and not closed:
+        return posts
+    listed = read_vocabulary(posts.vocabulary if listed is None else listed, closed=closed)
+    if listed.closed and not listed:
+        raise SpecError("closed needs a vocabulary to keep to")
+    return posts.with_vocabulary(listed)
+
+
+def _without(posts: Folksonomy, test: Folksonomy) -> Folksonomy:
+    """The posts that do not have the user and the resource of a test post."""
+    if len(posts) == 0:
+        return posts
+    if posts.one_person != test.one_person:
+        raise DataError("the training and test posts must both have user ids, or neither")
+    asked, width = identified(test, posts), np.int64(len(posts.resources))
+    pairs = (asked.user * width + asked.resource)[(asked.user >= 0) & (asked.resource >= 0)]
+    leaked = np.isin(posts.user * width + posts.resource, pairs)
+    if leaked.all():
+        raise DataError("every training post is also a test post")
+    if leaked.any():
+        notice(f"{leaked.sum():,} training posts are also test posts, and were left out")
+    return posts.subset(~leaked)
 
 
 def identified(test: Folksonomy, train: Folksonomy) -> Queries:

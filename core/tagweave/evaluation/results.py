@@ -15,9 +15,9 @@ import attrs
 import numpy as np
 import pandas as pd
 
-from tagweave.contracts import Metric
+from tagweave.contracts import Metric, Recommender
 from tagweave.data.sparse import Floats
-from tagweave.errors import PluginError, SpecError, TagweaveError
+from tagweave.errors import DataError, PluginError, SpecError, TagweaveError
 from tagweave.evaluation.folds import Fold, identified
 from tagweave.evaluation.outcomes import Outcomes
 from tagweave.registry.entries import registry
@@ -37,18 +37,25 @@ def metric_at(name: str) -> tuple[Metric, int]:
     return resolve("metric", spec), int(k or DEPTH)
 
 
+def depth_for(metrics: Iterable[str]) -> int:
+    """How many tags a trial must ask for, so that all these metrics can be measured."""
+    return max([DEPTH, *(metric_at(name)[1] for name in metrics)])
+
+
 @attrs.frozen(eq=False, repr=False, kw_only=True)
 class Result:
     """One recommender's answers. `recommender` is its full spec, and `label` a short one.
 
     `answers` has a row per test post of the `folds`, in order: `fold`, `user`, `resource`, `title`,
     `known_user`, `known_resource`, the true `tags`, and up to `depth` `suggested` ones with their
-    `scores`. `rerun` repeats the trial with another depth. The times are NaN where unknown.
+    `scores`. `rerun` repeats the trial with another depth. For answers from another program,
+    there is no `component` and the times are NaN.
     """
 
     recommender: str
     label: str
     answers: pd.DataFrame
+    component: Recommender | None = None
     fit_seconds: float = math.nan
     query_seconds: float = math.nan
     folds: Sequence[Fold] = ()
@@ -68,10 +75,11 @@ class Result:
         """The result of giving the folds' test posts, in order, these pairs of tag and score."""
         ranked = [ranking[:depth] for ranking in rankings]
         posts = [_test_posts(fold).assign(fold=number) for number, fold in enumerate(folds)]
-        answers = pd.concat(posts, ignore_index=True).assign(
-            suggested=[[tag for tag, _ in ranking] for ranking in ranked],
-            scores=[[score for _, score in ranking] for ranking in ranked],
-        )
+        answers = pd.concat(posts, ignore_index=True)
+        if len(ranked) != len(answers):
+            raise DataError(f"there are {len(ranked):,} rankings for {len(answers):,} test posts")
+        answers["suggested"] = pd.Series([[tag for tag, _ in one] for one in ranked])
+        answers["scores"] = pd.Series([[score for _, score in one] for one in ranked])
         return cls(recommender=label, label=label, answers=answers, folds=folds, depth=depth)
 
     def __repr__(self) -> str:

@@ -9,42 +9,56 @@ from functools import partial
 from typing import Any, TypeAlias
 
 import attrs
-import numpy as np
 import pandas as pd
 
 from tagweave.contracts import Recommender, Splitter
+from tagweave.data.filters import Filters
 from tagweave.data.folksonomy import Folksonomy
 from tagweave.data.queries import Queries
 from tagweave.data.sparse import Scores
-from tagweave.errors import DataError, SpecError
-from tagweave.evaluation.folds import Fold, default_split, identified
-from tagweave.evaluation.results import DEPTH, Result, Results, metric_at
+from tagweave.errors import SpecError
+from tagweave.evaluation.folds import Fold, prepare, under_vocabulary
+from tagweave.evaluation.results import DEPTH, Result, Results, depth_for
 from tagweave.model.model import Model, train
-from tagweave.model.ranking import Filters, Suggestion
+from tagweave.model.ranking import Suggestion
 from tagweave.registry.executor import HERE, Executor
-from tagweave.registry.reading import Readable, read
+from tagweave.registry.reading import Readable
 from tagweave.registry.specs import resolve, spec_of
-from tagweave.runtime.progress import notice, progress
+from tagweave.registry.vocabularies import Listable, read_vocabulary
+from tagweave.runtime.progress import progress
 from tagweave.runtime.threads import parallel
 
 Variants: TypeAlias = Callable[[Model, Queries], Iterable[Scores]]
 
 
 def evaluate(
-    data: Readable | Folksonomy,
+    data: Readable | Folksonomy | None,
     recommenders: str | Recommender | Iterable[str | Recommender] = "auto",
     *,
     split: str | Splitter | None = None,
     test: Readable | Folksonomy | None = None,
     core: int = 1,
+    vocabulary: Listable | None = None,
+    closed: bool = False,
+    new_tags: bool = False,
     metrics: Iterable[str] = (),
     seed: int = 0,
     executor: Executor = HERE,
 ) -> Results:
-    """Compare recommenders on a `split` of the data's p-`core`, or on given `test` posts.
+    """Compare recommenders on posts that they were not fitted on.
 
-    `metrics` names those to show, such as `recall@20`. The `executor` may run the
-    recommenders side by side.
+    Args:
+        data: The posts, or None to learn from a vocabulary alone and ask about `test` posts.
+        recommenders: One or several, as specs or components.
+        split: The protocol that holds out test posts. By default it suits the data.
+        test: The test posts, in place of a split.
+        core: The data is first pruned to this p-core.
+        vocabulary: Tags that exist whether or not a post uses them. Test posts' aliases map too.
+        closed: Whether only the vocabulary's tags may be suggested.
+        new_tags: Whether to ask for new tags as well, from each test post's own words.
+        metrics: The figures to show, such as `recall@20`, if not the usual ones.
+        seed: The seed of everything random in fitting.
+        executor: Where the recommenders run, which may be side by side.
     """
     several = isinstance(recommenders, Iterable) and not isinstance(recommenders, str)
     specs: Any = recommenders if several else [recommenders]
@@ -52,57 +66,33 @@ def evaluate(
     if not components:
         raise SpecError("name at least one recommender")
     metrics = (metrics,) if isinstance(metrics, str) else tuple(metrics)
-    depth = max([DEPTH, *(metric_at(name)[1] for name in metrics)])
-    protocol, folds, posts = prepare(data, split=split, test=test, core=core)
-    results = executor.map(partial(trial, folds=folds, seed=seed, depth=depth), components)
-    return Results(tuple(results), protocol, posts.stats(), metrics)
-
-
-def prepare(
-    data: Readable | Folksonomy,
-    *,
-    split: str | Splitter | None = None,
-    test: Readable | Folksonomy | None = None,
-    core: int = 1,
-) -> tuple[str, list[Fold], Folksonomy]:
-    """The protocol's name, its folds, and the posts that they were cut from."""
-    if split is not None and test is not None:
-        raise SpecError("give a split or test posts, not both")
-    splitter = None if split is None else resolve("splitter", split)
-    posts = read(data) if core == 1 else read(data).core(core)
-    if len(posts) == 0:
-        raise DataError(f"the {core}-core of these posts is empty; try a lower p")
-    if test is not None:
-        return "given test posts", [_given(posts, read(test))], posts
-    splitter = splitter or resolve("splitter", default_split(posts))
-    folds = [fold for fold in splitter.split(posts) if len(fold.train) and len(fold.test)]
-    if not folds:
-        raise DataError(f"there are too few posts to split with {spec_of(splitter)}")
-    return spec_of(splitter), folds, posts
-
-
-def _given(posts: Folksonomy, test: Folksonomy) -> Fold:
-    if posts.one_person != test.one_person:
-        raise DataError("the training and test posts must both have user ids, or neither")
-    asked, width = identified(test, posts), np.int64(len(posts.resources))
-    pairs = (asked.user * width + asked.resource)[(asked.user >= 0) & (asked.resource >= 0)]
-    leaked = np.isin(posts.user * width + posts.resource, pairs)
-    if leaked.all():
-        raise DataError("every training post is also a test post")
-    if leaked.any():
-        notice(f"{leaked.sum():,} training posts are also test posts, and were left out")
-    return Fold(posts.subset(~leaked), test)
+    depth = depth_for(metrics)
+    protocol, folds, posts = prepare(
+        data, split=split, test=test, core=core, vocabulary=vocabulary, closed=closed
+    )
+    run = partial(trial, folds=folds, seed=seed, depth=depth, new_tags=new_tags)
+    return Results(tuple(executor.map(run, components)), protocol, posts.stats(), metrics)
 
 
 def trial(
-    recommender: Recommender, folds: Iterable[Fold], seed: int = 0, *, depth: int = DEPTH
+    recommender: Recommender,
+    folds: Iterable[Fold],
+    seed: int = 0,
+    *,
+    depth: int = DEPTH,
+    new_tags: bool = False,
+    vocabulary: Listable | None = None,
+    closed: bool = False,
 ) -> Result:
     """One recommender's answers to the test posts of all folds, with `depth` tags for each."""
-    folds = list(folds)
-    (result,) = trials(
-        [recommender], lambda model, batch: [model.shared.score(batch)], folds, seed, depth=depth
-    )
-    return attrs.evolve(result, rerun=partial(trial, recommender, folds, seed))
+    listed = None if vocabulary is None else read_vocabulary(vocabulary)
+    folds = [Fold(*(under_vocabulary(part, listed, closed) for part in fold)) for fold in folds]
+    (result,) = trials([recommender], _own_scores, folds, seed, depth=depth, new_tags=new_tags)
+    return attrs.evolve(result, rerun=partial(trial, recommender, folds, seed, new_tags=new_tags))
+
+
+def _own_scores(model: Model, queries: Queries) -> list[Scores]:
+    return [model.shared.score(queries)]
 
 
 def trials(
@@ -112,9 +102,10 @@ def trials(
     seed: int,
     *,
     depth: int = DEPTH,
+    new_tags: bool = False,
 ) -> list[Result]:
     """Fit the first recommender, from whose model `variants` gives the scores of them all."""
-    folds, filters = list(folds), Filters(n=depth)
+    folds, filters = list(folds), Filters(n=depth, new_tags=new_tags)
     answers: list[tuple[list[Suggestion], ...]] = []
     fitting = asking = 0.0
     for fold in folds:
@@ -129,6 +120,7 @@ def trials(
         attrs.evolve(
             Result.of(folds, rankings, label=spec_of(recommender, defaults=False), depth=depth),
             recommender=spec_of(recommender),
+            component=recommender,
             fit_seconds=fitting,
             query_seconds=asking / len(recommenders),
         )
@@ -145,6 +137,6 @@ def _answers(
         return [model.answer(batch, scores, filters) for scores in variants(model, batch)]
 
     with progress("Suggesting", len(rows)) as advance:
-        for answers in parallel(answer, model.batches(rows)):
+        for answers in parallel(answer, model.batches(rows, filters)):
             advance(len(answers[0]))
             yield from zip(*answers, strict=True)

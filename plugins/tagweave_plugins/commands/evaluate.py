@@ -18,6 +18,13 @@ from tagweave.cli import (
     reads_data,
     say,
 )
+from tagweave_plugins.commands.options import (
+    Closed,
+    NewTags,
+    VocabularyFile,
+    VocabularyFormat,
+    vocabulary_of,
+)
 
 
 @reads_data
@@ -39,6 +46,10 @@ def evaluate(
         Path | None,
         typer.Option(metavar="OUT.html", help="Write a report. The first SPEC is its baseline."),
     ] = None,
+    vocabulary: VocabularyFile = None,
+    vocabulary_format: VocabularyFormat = None,
+    closed: Closed = False,
+    new_tags: NewTags = False,
     seed: Seed = 0,
     as_json: Json = False,
     jobs: Jobs = 1,
@@ -57,7 +68,15 @@ def evaluate(
     for component in components if report else []:
         tw.warm_up(component, posts)
     results = tw.evaluate(
-        posts, components, split=splitter, test=held_out, core=core, seed=seed, executor=executor
+        posts,
+        components,
+        split=splitter,
+        test=held_out,
+        core=core,
+        vocabulary=vocabulary_of(vocabulary, vocabulary_format, closed, reading),
+        new_tags=new_tags,
+        seed=seed,
+        executor=executor,
     )
     name = data.name if core == 1 else f"{data.name} ({core}-core)"
     for result in results:

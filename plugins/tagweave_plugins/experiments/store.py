@@ -34,7 +34,7 @@ class Store:
 
     def save(self, inputs: dict[str, Any], record: Record) -> None:
         stored = attrs.asdict(
-            record, filter=lambda a, _: a.name not in ("folds", "rerun", "_reruns")
+            record, filter=lambda a, _: a.name not in ("component", "folds", "rerun", "_reruns")
         )
         stored["result"]["answers"] = record.result.answers.to_dict("list")
         with tw.atomic_write(self._path(inputs), private=True) as file:

@@ -54,12 +54,12 @@ class Diversity(_Ratio):
 
 @attrs.frozen
 class CatalogueCoverage(tw.Mean):
-    """The share of the training posts' tags that are suggested for at least one test post."""
+    """The share of all the tags that could be suggested which some test post is offered."""
 
     per_query: ClassVar[bool] = False
 
     def measure(self, outcomes: tw.Outcomes) -> tw.Floats:
-        catalogue = np.flatnonzero(outcomes.train.tag_use)
+        catalogue = np.flatnonzero(outcomes.train.suggestible)
         covered = np.count_nonzero(np.isin(catalogue, outcomes.codes))
         return np.full(len(outcomes.truth), covered / max(len(catalogue), 1))
 

@@ -52,3 +52,48 @@ def test_results(synthetic):
 def test_mistakes(options, message):
     with pytest.raises(tw.TagweaveError, match=message):
         tw.evaluate(POSTS, "popular", **options)
+
+
+VOCABULARY = [{"tag": "a", "aliases": ["alpha"]}, {"tag": "c"}]
+
+
+def test_test_posts_aliases_map_to_their_tags():
+    test = [post("ann", "r9", "Alpha a")]
+    _, folds, _ = tw.prepare(POSTS, test=test)
+    component = tw.resolve("recommender", "user_tags")
+    assert tw.trial(component, folds)["recall@1"] == 0.5
+    assert tw.trial(component, folds, vocabulary=VOCABULARY)["recall@1"] == 1
+    assert tw.evaluate(POSTS, component, test=test, vocabulary=VOCABULARY)[0]["recall@1"] == 1
+
+
+def test_a_tag_outside_a_closed_vocabulary_is_a_miss():
+    options = {"test": [post("ann", "r9", "a b")], "vocabulary": VOCABULARY}
+    assert tw.evaluate(POSTS, "user_tags", **options)[0]["recall@5"] == 1
+    assert tw.evaluate(POSTS, "user_tags", **options, closed=True)[0]["recall@5"] == 0.5
+    with pytest.raises(tw.SpecError, match="closed needs a vocabulary"):
+        tw.evaluate(POSTS, "user_tags", closed=True)
+
+
+@attrs.frozen
+class Coining:
+    needs_posts = False
+
+    def fit(self, data, context):
+        return self
+
+    def score(self, queries):
+        return np.full(queries.shape, 0.5)
+
+    def new_tags(self, queries):
+        return [{title: 0.9} for title in queries.column("title")]
+
+
+def test_new_tags_count_only_when_asked_for():
+    test = [post("ann", "r9", "heron", title="Heron")]
+    assert tw.evaluate(POSTS, Coining(), test=test)[0]["recall@5"] == 0
+    assert tw.evaluate(POSTS, Coining(), test=test, new_tags=True)[0]["recall@1"] == 1
+
+
+def test_a_vocabulary_alone():
+    results = tw.evaluate(None, Coining(), test=[post("ann", "r", "alpha")], vocabulary=VOCABULARY)
+    assert results[0].metrics["recall@2"] == results[0].metrics["catalogue_coverage@2"] == 1
