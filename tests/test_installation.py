@@ -4,6 +4,7 @@ import json
 import os
 import shutil
 import subprocess
+import sys
 from pathlib import Path
 
 import attrs
@@ -97,3 +98,17 @@ def test_an_install_from_git_runs_the_demo(tmp_path):
 @pytest.mark.parametrize(("module", "lines"), [("agreement", 30), ("sublinear", 15)])
 def test_the_example_stays_short(module, lines):
     assert len((EXAMPLE / f"tagweave_example/{module}.py").read_text().splitlines()) <= lines
+
+
+@pytest.mark.slow
+def test_the_lowest_versions_that_are_allowed_pass_the_tests(tmp_path):
+    run = Environment(tmp_path)
+    run("uv", "venv", "--python", sys.executable)
+    project = "-r", ROOT / "pyproject.toml", "--all-extras"
+    run("uv", "pip", "install", "--resolution", "lowest-direct", *project)
+    run("uv", "pip", "install", "--no-deps", ROOT)
+    run("uv", "pip", "install", "pytest", "pytest-xdist", "requests", "openpyxl", "odfpy")
+    assert "components load" in run("tagweave", "plugins", "--check").stdout
+    assert run("hf", "download", "--help").stdout
+    # What is left out needs a browser or a fuzzer, or installs packages itself.
+    run("pytest", ROOT / "tests/core", ROOT / "tests/plugins/formats", "-p", "no:cacheprovider")

@@ -27,7 +27,7 @@ def normalize(form: Literal["NFC", "NFD", "NFKC", "NFKD"], text: str) -> str:
     Normalising sorts each run of combining marks, in quadratic time. No language needs more than
     thirty in a row (Unicode's annex 15), so a longer run is normalised in pieces of that length.
     """
-    if text.isascii():
+    if unicodedata.is_normalized(form, text):
         return text
     cuts = [run.end() for run in _LONG_RUN_OF_MARKS.finditer(text)]
     pieces = zip([0, *cuts], [*cuts, None], strict=True)

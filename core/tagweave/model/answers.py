@@ -40,19 +40,20 @@ class Answerer:
 
     def _new_tags(self, queries: Queries, filters: Filters) -> list[list[Suggestion]]:
         data = self.shared.data
-        proposals = self.shared.new_tags(queries) or [{} for _ in range(len(queries))]
+        proposals = self.shared.new_tags(queries)
         for rows, own, asked in self._personal(queries):
-            # Only the personal model can tell a near-copy of a tag that the shared one lacks.
-            for row, mine in zip(rows, own.new_tags(asked) or [], strict=False):
-                alone = not len(data) or data.one_person
-                proposals[row] = mine if alone else _common(proposals[row], mine)
-            for row in rows:
-                proposals[row] = _unknown_to(own, proposals[row])
+            # Where all posts are this user's, the personal model knows more of their habits.
+            mine = own.new_tags(asked) if data.one_person or not len(data) else None
+            for place, row in enumerate(rows):
+                proposed = mine[place] if mine else proposals[row]
+                proposals[row] = {tag: proposed[tag] for tag in proposed if own.is_new(tag)}
         return [
             [
                 NewTag(tag, score)
-                for tag, score in _unknown_to(self.shared, proposed).items()
-                if filters.passes(key := tag_key(tag), score) and key not in map(tag_key, chosen)
+                for tag, score in proposed.items()
+                if filters.passes(key := tag_key(tag), score)
+                and key not in map(tag_key, chosen)
+                and self.shared.is_new(tag)
             ]
             for proposed, chosen in zip(proposals, queries.column("tags"), strict=True)
         ]
@@ -64,16 +65,6 @@ class Answerer:
             for row, mine in zip(rows, own.completions(asked), strict=True):
                 completions[row] = mine + completions[row]
         return completions
-
-
-def _common(shared: dict[str, float], own: dict[str, float]) -> dict[str, float]:
-    keys = set(map(tag_key, own))
-    return {tag: score for tag, score in shared.items() if tag_key(tag) in keys}
-
-
-def _unknown_to(fitted: Fitted, proposed: dict[str, float]) -> dict[str, float]:
-    codes = fitted.data.tags.codes(map(fitted.data.vocabulary.key, proposed))
-    return {tag: proposed[tag] for tag, code in zip(proposed, codes, strict=True) if code < 0}
 
 
 def _merged(

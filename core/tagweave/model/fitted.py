@@ -66,10 +66,16 @@ class Fitted:
         ranked = self.rank(queries, ones, queries.filters, visible)
         return [[Suggestion(tag, 0.0) for tag, _ in suggestions] for suggestions in ranked]
 
-    def new_tags(self, queries: Queries) -> list[dict[str, float]] | None:
-        """Each query's proposed new tags, or None if the scorer proposes none."""
-        propose = getattr(self.scorer, "new_tags", None)
-        return None if propose is None else list(propose(queries.with_own_text()))
+    def new_tags(self, queries: Queries) -> list[dict[str, float]]:
+        """Each query's proposed new tags, with their scores. Most scorers propose none."""
+        if propose := getattr(self.scorer, "new_tags", None):
+            return list(propose(queries.with_own_text()))
+        return [{} for _ in range(len(queries))]
+
+    def is_new(self, tag: str) -> bool:
+        """Whether a tag is neither one of the data's nor, in the scorer's view, a copy of one."""
+        (code,) = self.data.tags.codes([self.data.vocabulary.key(tag)])
+        return bool(code < 0 and getattr(self.scorer, "is_new", lambda _: True)(tag))
 
 
 def _both(a: Mask | None, b: Mask | None) -> Mask | None:

@@ -7,12 +7,11 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-import attrs
 import numpy as np
 from hypothesis import HealthCheck, Phase, example, given, settings
 
 from tagweave.context import Context, score
-from tagweave.contracts import Recommender, Scorer, Weighting
+from tagweave.contracts import Recommender, Scorer
 from tagweave.data.folksonomy import Folksonomy
 from tagweave.data.queries import Queries
 from tagweave.data.sparse import Floats, dense
@@ -63,15 +62,7 @@ def check_recommender(
             again = resolve("recommender", spec, classes=unnamed(component))
             _require(again == component, f"{spec} gives another component")
 
-    @settings(
-        max_examples=examples,
-        derandomize=True,
-        database=None,
-        deadline=None,
-        report_multiple_bugs=False,
-        suppress_health_check=list(HealthCheck),
-        phases=[Phase.explicit, Phase.generate, Phase.shrink],
-    )
+    @_searching(examples)
     @given(folksonomies(), queries())
     @example(_TYPICAL, [{"user": "u4", "resource": "r1"}])
     def conforms(posts: Rows, asked: Rows) -> None:
@@ -80,12 +71,17 @@ def check_recommender(
     conforms()
 
 
-def check_weighting(weighting: str | Weighting, *, examples: int = 25) -> None:
-    """Try a weighting as `check_recommender` does, inside each graph recommender."""
-    for host in "folkrank", "pathrank":
-        component = resolve("weighting", weighting)
-        recommender = attrs.evolve(resolve("recommender", host), weighting=component)
-        check_recommender(recommender, examples=examples)
+def _searching(examples: int) -> settings:
+    """Hypothesis's settings for a repeatable search that stops at the simplest failure."""
+    return settings(
+        max_examples=examples,
+        derandomize=True,
+        database=None,
+        deadline=None,
+        report_multiple_bugs=False,
+        suppress_health_check=list(HealthCheck),
+        phases=[Phase.explicit, Phase.generate, Phase.shrink],
+    )
 
 
 def _check(recommender: Recommender, posts: Rows, asked: Rows, tolerance: float) -> None:

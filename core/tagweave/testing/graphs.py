@@ -6,7 +6,7 @@ from typing import Any, TypeAlias
 
 import attrs
 import numpy as np
-from hypothesis import HealthCheck, Phase, example, given, settings
+from hypothesis import example, given
 from hypothesis import strategies as st
 from scipy import sparse
 
@@ -24,6 +24,7 @@ from tagweave.testing.checks import (
     _checking,
     _require,
     _scores,
+    _searching,
     check_recommender,
 )
 from tagweave.testing.strategies import Rows, folksonomies
@@ -63,15 +64,7 @@ def check_graph_recommender(
     with _checking("graph recommender"):
         _require(hasattr(component, "weighting"), "it has no parameter `weighting`")
 
-    @settings(
-        max_examples=examples,
-        derandomize=True,
-        database=None,
-        deadline=None,
-        report_multiple_bugs=False,
-        suppress_health_check=list(HealthCheck),
-        phases=[Phase.explicit, Phase.generate, Phase.shrink],
-    )
+    @_searching(examples)
     @given(folksonomies(), st.integers(0, 1000))
     @example(_TYPICAL, 0)
     def conforms(posts: Rows, seed: int) -> None:

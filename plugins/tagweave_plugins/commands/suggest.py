@@ -88,7 +88,7 @@ def suggest(
         if output is not None:
             _check_output(output, model, queries)
         executor = tw.Executor(jobs=jobs, scheduler=scheduler)
-        loaded, rows = tw.load(model), tw.read_queries(queries, **reading)
+        loaded, rows = tw.load(model), tw.read_queries(queries, output=output, **reading)
         answers = _records(rows, loaded.stream(rows, executor=executor, **filters), new_tags)
         _write_many(answers, output)
 

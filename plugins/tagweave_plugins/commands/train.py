@@ -44,7 +44,7 @@ def train(
     # No reader takes a model file for posts, so one may be kept in the folder that it is made from.
     tw.check_output(output, *(p for p in inputs if not (p.is_dir() and output.suffix == ".tw")))
     listed = vocabulary_of(vocabulary, vocabulary_format, closed, reading)
-    posts = tw.read(data, **reading) if data else None
+    posts = tw.read(data, output=output, **reading) if data else None
     model = tw.train(posts, shared, vocabulary=listed, personal=personal, seed=seed)
     model.save(output)
     also = f" and {len(listed):,} listed tags" if listed else ""
