@@ -55,14 +55,15 @@ from .errors import TagweaveError as TagweaveError
 from .errors import unknown as unknown
 from .evaluation.folds import Fold as Fold
 from .evaluation.folds import newest_first as newest_first
+from .evaluation.folds import prepare as prepare
 from .evaluation.outcomes import Mean as Mean
 from .evaluation.outcomes import Outcomes as Outcomes
 from .evaluation.results import Result as Result
 from .evaluation.results import Results as Results
+from .evaluation.results import depth_for as depth_for
 from .evaluation.results import metric_at as metric_at
 from .evaluation.results import observe as observe
 from .evaluation.trials import evaluate as evaluate
-from .evaluation.trials import prepare as prepare
 from .evaluation.trials import trial as trial
 from .evaluation.warm_up import warm_up as warm_up
 from .graph import ByResource as ByResource

@@ -30,9 +30,9 @@ from tagweave.model.personal import PersonalModels
 from tagweave.model.profiles import Profiles
 from tagweave.model.ranking import Suggestion
 from tagweave.registry.executor import HERE, Executor
-from tagweave.registry.reading import Readable, read
+from tagweave.registry.reading import Readable
 from tagweave.registry.specs import resolve, spec_of
-from tagweave.registry.vocabularies import Listable, read_vocabulary
+from tagweave.registry.vocabularies import Listable, read_listed, read_vocabulary
 from tagweave.runtime.downloads import offline
 from tagweave.runtime.progress import progress
 
@@ -353,15 +353,7 @@ def train(
     shared, own = resolve("recommender", recommender), resolve("recommender", personal)
     if seed < 0:
         raise SpecError(f"seed must be 0 or more, not {seed}")
-    if data is None and vocabulary is None:
-        raise DataError("give posts to learn from, a vocabulary, or both")
-    listed = None if vocabulary is None else read_vocabulary(vocabulary)
-    posts = Folksonomy.empty() if data is None else read(data)
-    if listed is not None or closed:
-        listed = read_vocabulary(posts.vocabulary if listed is None else listed, closed=closed)
-        if listed.closed and not listed:
-            raise SpecError("closed needs a vocabulary to keep to")
-        posts = posts.with_vocabulary(listed)
+    posts = read_listed(data, vocabulary, closed)
     if personal != PERSONAL:  # A mistake in it would otherwise wait for some user's first query.
         Fitted.of(own, Context(posts.subset(np.arange(len(posts))[:20]).compact()))
     return Model.of(posts, shared, own, Context(posts.public(), seed))

@@ -8,10 +8,12 @@ from typing import Any, TypeAlias
 import attrs
 import pandas as pd
 
+from tagweave.data.folksonomy import Folksonomy
 from tagweave.data.source import Source
 from tagweave.data.vocabulary import TagVocabulary
-from tagweave.errors import DataError
+from tagweave.errors import DataError, SpecError
 from tagweave.registry.entries import registry
+from tagweave.registry.reading import Readable, read
 from tagweave.registry.specs import resolve
 
 Listable: TypeAlias = (
@@ -41,6 +43,22 @@ def read_vocabulary(
         return TagVocabulary.of(entries, closed)
     except DataError as error:
         raise DataError(f"{source}: {error}") from None
+
+
+def read_listed(
+    data: Readable | Folksonomy | None, vocabulary: Listable | None, closed: bool
+) -> Folksonomy:
+    """Read posts and put them under a vocabulary. Either may be left out."""
+    if data is None and vocabulary is None:
+        raise DataError("give posts to learn from, a vocabulary, or both")
+    listed = None if vocabulary is None else read_vocabulary(vocabulary)
+    posts = Folksonomy.empty() if data is None else read(data)
+    if listed is None and not closed:
+        return posts
+    listed = read_vocabulary(posts.vocabulary if listed is None else listed, closed=closed)
+    if listed.closed and not listed:
+        raise SpecError("closed needs a vocabulary to keep to")
+    return posts.with_vocabulary(listed)
 
 
 def _reader(source: Source, format: str | None) -> Any:
