@@ -51,3 +51,8 @@ def test_content_with_plain_words(figures):
     specs = "word_tags(analyzer=plain)", "content_folkrank(analyzer=plain)", "folkrank"
     measured = [f1 for f1, _ in figures("travel", *specs)]
     assert measured == pytest.approx([0.133, 0.284, 0.035], abs=0.01)
+
+
+def test_girptm_gives_the_published_figure(figures):
+    ((f1, _),) = figures("bibsonomy", "girptm")
+    assert f1 == pytest.approx(0.350, abs=0.01)

@@ -1,9 +1,11 @@
 """FolkRank beside its peers, in one run.
 
-    uv run --group benchmarks python tests/benchmarks/folkrank.py [bibsonomy] [million]
+    uv run --group benchmarks python tests/benchmarks/folkrank.py [million] [--cpu]
 
 The baseline is a scipy power iteration per query. The peers' times leave out building their
 graph, and ours include fitting. Each time is the median of five rounds, in which all take turns.
+The posts are bibsonomy's, or a `million` generated ones, which takes several minutes. With `--cpu`
+the times are CPU times, summed over the threads. TagRec takes 3.3 times as long as the baseline.
 """
 
 import os
@@ -11,15 +13,14 @@ import sys
 import time
 from pathlib import Path
 
-import igraph
 import numpy as np
 from scipy import sparse
-from sknetwork.ranking import PageRank
 
 import tagweave as tw
 from tagweave_plugins.synthetic import generate
 
 DAMPING = 0.7
+clock = time.process_time if "--cpu" in sys.argv else time.perf_counter
 
 
 class Peers:
@@ -28,7 +29,7 @@ class Peers:
         self.graph = tw.build_graph(
             tw.resolve("weighting", weighting).weigh(data, tw.Context(data))
         )
-        self.step = tw.shares(self.graph.weights).T.tocsr()
+        self.step = self.graph.transitions.T.tocsr()
 
     def preferences(self, rows, differential=False):
         nodes = self.graph.nodes
@@ -49,6 +50,9 @@ class Peers:
             weights = moved
 
     def solvers(self):
+        import igraph
+        from sknetwork.ranking import PageRank
+
         edges = sparse.triu(self.graph.weights).tocoo()
         network = igraph.Graph(edges.shape[0], np.column_stack(edges.coords))
         weights, matrix = edges.data.tolist(), sparse.csr_matrix(self.graph.weights)
@@ -79,9 +83,9 @@ class Peers:
 
 
 def seconds(function, *arguments):
-    start = time.perf_counter()
+    start = clock()
     function(*arguments)
-    return time.perf_counter() - start
+    return clock() - start
 
 
 def race(data, batches, sample, checked, weighting="cooccurrence", with_peers=True):
@@ -117,8 +121,8 @@ def bibsonomy():
     folder = Path(os.environ["TAGWEAVE_TEST_DATA"], "benchmarks/bibsonomy")
     data, test = tw.read(folder / "train.jsonl.gz"), pairs(tw.read(folder / "test.jsonl.gz"))
     race(data, {"788 test queries": test, "40,976 training pairs": pairs(data)}, 60, 788)
-    for weighting in "adapted", "post_nodes":
-        race(data, {"788 test queries": test}, 30, 200, weighting, with_peers=False)
+    for weighting in "adapted", "post_nodes", "directed":
+        race(data, {"788 test queries": test}, 30, 100, weighting, with_peers=False)
 
 
 def million():
@@ -128,5 +132,4 @@ def million():
 
 
 if __name__ == "__main__":
-    for name in sys.argv[1:] or ["bibsonomy", "million"]:
-        {"bibsonomy": bibsonomy, "million": million}[name]()
+    million() if "million" in sys.argv else bibsonomy()
