@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import pairwise
 
 import numpy as np
 import regex
@@ -14,11 +15,12 @@ from scipy import sparse
 import tagweave as tw
 
 # `+` and `#` belong to a word, as in c++ and c#. So does a point between digits, as in 1.1.
+_BETWEEN_DIGITS = re.compile(r"(?<=\d)[-_/: ](?=\d)")
 _WORD = regex.compile(r"(?:[\p{L}\p{N}\p{M}]|(?<=\d)\.(?=\d))+[+#]*")
 _ACCENTS = regex.compile(r"(?<=[\p{Latin}\p{Greek}])\p{M}+|['’]")
 _NUMBER = re.compile(r"[\d.+#]+")
-_NOT_PLURALS = frozenset({"news", "https", "windows", "ios", "aws", "dns", "gps", "its", "has"})
-_IRREGULAR_PLURALS = {"children": "child", "men": "man", "women": "woman", "mice": "mouse"}
+_NOT_PLURALS = {"aws", "blues", "dns", "gps", "https", "ios", "lens", "news", "rdfs", "windows"}
+_IRREGULAR_PLURALS = {"children": "child", "lenses": "lens", "men": "man", "women": "woman"}
 # Rewritten in this order, a singular and its plural end alike, and so do British and American
 # spellings. The result need not be a word: both `movie` and `movies` become `movy`.
 _ENDINGS = [
@@ -43,7 +45,8 @@ _LONGEST_COMPARED = 100
 
 def words_of(tag: str) -> list[str]:
     """The words of a tag, without case or accents."""
-    return _WORD.findall(_ACCENTS.sub("", tw.normalize("NFD", tw.tag_key(tag))))
+    plain = _ACCENTS.sub("", tw.normalize("NFD", tw.tag_key(tag)))
+    return _WORD.findall(_BETWEEN_DIGITS.sub(".", plain))
 
 
 class NearCopies:
@@ -57,7 +60,7 @@ class NearCopies:
         self._language = language
         self._words: list[list[str]] = []
         self._by_key: dict[str, list[int]] = defaultdict(list)
-        self._by_shape: dict[tuple[str, int], dict[int, str]] = defaultdict(dict)
+        self._by_half: dict[str, dict[int, str]] = defaultdict(dict)
         for tag in tags:
             self.add(tag)
 
@@ -68,13 +71,21 @@ class NearCopies:
         for key in self._keys(words) or [tag]:
             self._by_key[key].append(place)
         letters = "".join(words)
-        self._by_shape[letters[:1], len(letters)][place] = letters
+        for half in _halves(letters, len(letters)):
+            self._by_half[half][place] = letters
 
     def of(self, tag: str) -> list[int]:
         """The places of the tags that this one equals or nearly copies, in order."""
         words = words_of(tag)
         alike = [place for key in self._keys(words) or [tag] for place in self._by_key.get(key, ())]
         return sorted({*alike, *self._misspellings(words)})
+
+    def links(self) -> Iterator[tuple[int, int]]:
+        """Pairs of places that are near-copies: enough of them to connect every group."""
+        for places in self._by_key.values():
+            yield from pairwise(places)
+        for place, words in enumerate(self._words):
+            yield from ((place, other) for other in self._misspellings(words))
 
     def _keys(self, words: list[str]) -> set[str]:
         """Texts of which two tags share one if they differ only in regular ways."""
@@ -87,16 +98,15 @@ class NearCopies:
         return keys - {""}
 
     def _misspellings(self, words: list[str]) -> list[int]:
-        """The tags that are one slip of the hand away. Few slips change the first letter."""
+        """The tags that are one slip of the hand away."""
         from rapidfuzz import distance, process
 
         letters = "".join(words)
-        if not _SHORTEST_MISSPELT - 1 <= len(letters) <= _LONGEST_COMPARED:
-            return []
         return [
             place
             for length in range(len(letters) - 1, len(letters) + 2)
-            if (others := self._by_shape.get((letters[0], length)))
+            for half in _halves(letters, length)
+            if (others := self._by_half.get(half))
             for _, edits, place in process.extract(
                 letters, others, scorer=distance.OSA.distance, score_cutoff=1, limit=None
             )
@@ -109,7 +119,7 @@ def near_copy_groups(tags: Sequence[str], language: str = "english") -> list[lis
     from scipy.sparse.csgraph import connected_components
 
     index = NearCopies(tags, language)
-    pairs = [(place, other) for place, tag in enumerate(tags) for other in index.of(tag)]
+    pairs = list(index.links())
     ends = np.array(pairs, int).reshape(-1, 2).T
     links = sparse.csr_array((np.ones(len(pairs)), tuple(ends)), shape=(len(tags), len(tags)))
     groups: dict[int, list[int]] = defaultdict(list)
@@ -118,11 +128,22 @@ def near_copy_groups(tags: Sequence[str], language: str = "english") -> list[lis
     return [group for group in groups.values() if len(group) > 1]
 
 
+def _halves(letters: str, length: int) -> list[str]:
+    """Two texts, of which a tag of this length that is one slip away shares at least one.
+
+    A slip leaves one half as it was. It seldom changes the first letter, and a number never slips.
+    """
+    if not _SHORTEST_MISSPELT - 1 <= length <= _LONGEST_COMPARED:
+        return []
+    size, common = (length - 1) // 2, f"{length} {letters[:1]} {' '.join(_NUMBER.findall(letters))}"
+    return [f"{common}<{letters[:size]}", f"{common}>{letters[-size:]}"]
+
+
 def _regular(word: str) -> str:
     """What the singular and plural of an English word, in either spelling, have in common."""
+    word = _IRREGULAR_PLURALS.get(word, word)
     if word in _NOT_PLURALS:
         return word
-    word = _IRREGULAR_PLURALS.get(word, word)
     for pattern, replacement in _ENDINGS:
         word = pattern.sub(replacement, word)
     return word
@@ -132,7 +153,7 @@ def _is_slip(words: list[str], others: list[str]) -> bool:
     """Whether two tags that are one edit apart are likely to mean the same."""
     one, other = "".join(words), "".join(others)
     longest = max(len(one), len(other))
-    if longest < _SHORTEST_MISSPELT or _NUMBER.findall(one) != _NUMBER.findall(other):
+    if longest < _SHORTEST_MISSPELT:
         return False
     # A letter added at the end or replaced often makes another name: scalaz, graphml.
     replaced = len(one) == len(other) and sorted(one) != sorted(other)
@@ -142,5 +163,9 @@ def _is_slip(words: list[str], others: list[str]) -> bool:
     import wordfreq
 
     # Two common words, such as contact and contract, are each spelt as they were meant.
-    common = wordfreq.get_frequency_dict("en", "small")
+    # Rarer words count too, as in wikimedia, unless the edit is of a kind that bad spellers make.
+    is_usual = not replaced or all(
+        a == b or {a, b} <= set("aeiouy") for a, b in zip(one, other, strict=True)
+    )
+    common = wordfreq.get_frequency_dict("en", "small" if is_usual else "large")
     return not all(word in common for word in set(words) ^ set(others))

@@ -11,11 +11,13 @@ ALIKE = """
     systems_programming=system-programming café=cafe women's=womens
     colour=colors organise=organize visualisation=visualization centre=center catalogue=catalog
     travelling=traveling python=pyhton python=pyton javascript=javascirpt programming=programing
+    lens=lenses separate=seperate web2.0=web_2_0 haskell=haksell
 """
 DIFFERENT = """
     c=c++ c=c# c++=c# python2=python3 angular=angular2 1.1=11 new=news http=https cs=css io=ios
     iceland=ireland austria=australia gambia=zambia contact=contract mysql=mssql scala=scalaz
     graphql=graphml java=javascript plan=plane us=use four=for !=? ハン=パン react=preact
+    mathematica=mathematics wikimedia=wikipedia RDF=RDFS 9/11=911 blue=blues tag12345=tag12354
 """
 
 
