@@ -1,4 +1,4 @@
-"""The choice between Tf-Idf and plain counts of words, which Landia et al. 2012 compare."""
+"""The weights of words in Landia et al. 2012: in a text, with or without Idf, and for a tag."""
 
 from typing import Literal
 
@@ -7,7 +7,7 @@ from attrs.validators import in_
 
 import tagweave as tw
 
-Terms = Literal["tfidf", "tf"]
+_MOST_PAIRS, _TAGS_KEPT = 100_000, 100
 
 
 @attrs.frozen(kw_only=True, slots=False)
@@ -18,7 +18,7 @@ class WeighsTerms(tw.ReadsText):
         terms: How a word is weighted: by its Tf-Idf, or with `tf` by its count alone.
     """
 
-    terms: Terms = attrs.field(default="tfidf", validator=in_(("tfidf", "tf")))
+    terms: Literal["tfidf", "tf"] = attrs.field(default="tfidf", validator=in_(("tfidf", "tf")))
 
     def documents(self, context: tw.Context) -> tw.Documents:
         documents = super().documents(context)
@@ -28,3 +28,17 @@ class WeighsTerms(tw.ReadsText):
         flat = attrs.evolve(documents.tfidf, idf=(idf > 0).astype(float))
         counts = tw.with_values(vectors, vectors.data / idf[vectors.indices])
         return tw.Documents(flat, flat.weigh(counts))
+
+
+def word_tags(documents: tw.Documents, data: tw.Folksonomy) -> tw.Matrix:
+    """WT, words × tags: the word's weight in a resource, summed over the posts with the tag.
+
+    A resource with very many pairs of a word and a tag counts only for its most used tags, or
+    time and memory would grow with the square of a post's size.
+    """
+    words, tags = documents.resource_words, data.resource_tags
+    large = tw.row_lengths(words).astype(float) * tw.row_lengths(tags) > _MOST_PAIRS
+    if large.any():
+        in_large = tw.scale_rows(tags, large.astype(float))
+        tags = tags - in_large + tw.top(in_large, _TAGS_KEPT, precedence=data.tag_precedence)
+    return words.T.tocsr() @ tags

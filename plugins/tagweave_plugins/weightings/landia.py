@@ -3,7 +3,7 @@
 import attrs
 
 import tagweave as tw
-from tagweave_plugins.shared.terms import WeighsTerms
+from tagweave_plugins.shared.terms import WeighsTerms, word_tags
 
 
 @attrs.frozen
@@ -50,13 +50,13 @@ class PostNodes:
 
 @attrs.frozen(kw_only=True)
 class Content(WeighsTerms):
-    """Users, words and tags: each resource gives way to the words of its text, by Tf-Idf."""
+    """Users, words and tags: each resource is replaced by the words of its text."""
 
     def weigh(self, data: tw.Folksonomy, context: tw.Context) -> tw.Edges:
         documents = self.documents(context)
         blocks = {
             ("user", "word"): data.user_resources @ documents.resource_words,
             ("user", "tag"): data.user_tags,
-            ("tag", "word"): data.resource_tags.T @ documents.resource_words,
+            ("tag", "word"): word_tags(documents, data).T,
         }
         return tw.Edges(blocks, item=tw.ByWords(documents.tfidf))

@@ -1,7 +1,7 @@
 import pytest
 
 import tagweave as tw
-from helpers import scores
+from helpers import post, scores
 
 
 def test_word_tags_by_counts_alone(small):
@@ -18,3 +18,13 @@ def test_the_content_weighting_by_counts_alone(small):
     preset = scores(small, "content_folkrank(terms=tf)", **query)
     assert preset == scores(small, "folkrank(weighting=content(terms=tf))", **query)
     assert preset != scores(small, "content_folkrank", **query)
+
+
+def test_a_huge_post_counts_only_for_its_most_used_tags():
+    words, tags = (" ".join(f"{letter}{n}" for n in range(1000)) for letter in "wt")
+    data = tw.read([post("u", "huge", tags, title=words), post("u", "r", "t999", title="other")])
+    found = dict(tw.train(data, "word_tags").suggest(title="w1", n=1000))
+    assert len(found) == 100
+    assert found["t999"] == pytest.approx(1 / 1000)
+    edges = tw.resolve("weighting", "content").weigh(data, tw.Context(data))
+    assert edges.blocks["tag", "word"].nnz == 100 * 1000 + 1

@@ -4,6 +4,7 @@ import attrs
 import numpy as np
 from attrs.validators import ge, optional
 from scipy.sparse import csr_array
+from scipy.sparse.linalg import aslinearoperator
 
 import tagweave as tw
 from tagweave_plugins.shared.rows import row_products, tails
@@ -54,15 +55,18 @@ class TopicKnn:
         most_used = np.argsort(data.tag_precedence)[:_MOST_TAGS]
         counts = data.resource_tags[:, most_used].sqrt()
         tags = tw.unit_rows(counts.T.tocsr())
-        topics = _factors(tags @ tags.T, self.topics, context.random("topic_knn"))
+        topics = _factors(tags, self.topics, context.random("topic_knn"))
         topics = tw.scale_rows(topics, _inverse_lengths(topics))
         profiles = tw.scale_rows(counts, _inverse_lengths(counts @ topics))
         posts = tails(data.user_posts, self.last)
         return TopicKnnModel(profiles, topics, data.resource, posts, data.post_tags, self.k)
 
 
-def _factors(cosines: tw.Matrix, count: int, random: np.random.Generator) -> tw.Floats:
-    """Rows whose products approximate the cosines, by subspace iteration (Halko et al. 2011)."""
+def _factors(tags: tw.Matrix, count: int, random: np.random.Generator) -> tw.Floats:
+    """Short rows with nearly the products of these, by subspace iteration (Halko et al. 2011)."""
+    # The cosines are never formed, since one post with many tags would make them dense.
+    by_resource = tags.T.tocsr()
+    cosines = aslinearoperator(by_resource.T) @ aslinearoperator(by_resource)
     basis = random.standard_normal((cosines.shape[0], count + _SPARE_DIMENSIONS))
     for _ in range(_ITERATIONS):
         basis = np.linalg.qr(cosines @ (cosines @ basis)).Q

@@ -3,7 +3,7 @@
 import attrs
 
 import tagweave as tw
-from tagweave_plugins.shared.terms import WeighsTerms
+from tagweave_plugins.shared.terms import WeighsTerms, word_tags
 
 
 @attrs.frozen(eq=False)
@@ -21,5 +21,4 @@ class WordTags(WeighsTerms):
 
     def fit(self, data: tw.Folksonomy, context: tw.Context) -> WordTagsModel:
         documents = self.documents(context)
-        word_tags = documents.resource_words.T.tocsr() @ data.resource_tags
-        return WordTagsModel(documents.tfidf, word_tags)
+        return WordTagsModel(documents.tfidf, word_tags(documents, data))
