@@ -1,0 +1,1 @@
+"""New tags, made from the words of a query's own title, description and URL."""
