@@ -22,7 +22,13 @@ if TYPE_CHECKING:
 
 
 class Scorer(Protocol):
-    """A fitted recommender. It may also have `explain(queries) -> dict[str, Scores]`."""
+    """A fitted recommender. It may also have any of these:
+
+    - `probabilities = True`, if each score is the chance that the tag is right;
+    - `explain(queries)`, which gives named parts of the scores;
+    - `new_tags(queries)` and `is_new(tag)`, to propose tags that do not exist yet;
+    - `to_state()`, `from_state(state)` and `is_current()`, to say how it is stored.
+    """
 
     def score(self, queries: Queries) -> Scores:
         """Queries × tags, non-negative, zero for no opinion. Several threads may call at once."""

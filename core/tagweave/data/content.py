@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+from array import array
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
-from itertools import chain
+from itertools import chain, count
 from typing import Any
 
 import attrs
@@ -11,12 +13,13 @@ import numpy as np
 import pandas as pd
 
 from tagweave.data.names import Vocabulary
-from tagweave.data.sparse import Codes, Mask, Matrix, from_rows
+from tagweave.data.sparse import Codes, Mask, Matrix, from_rows, one_hot
 from tagweave.data.text import Analyzer, url_text
 from tagweave.errors import DataError, unknown
 
 TEXT_FIELDS = ("title", "description")
 DEFAULT_FIELDS = (*TEXT_FIELDS, "url")
+_BATCH = 50_000
 
 
 def joined(fields: Iterable[str], column: Callable[[str], Sequence[str]]) -> list[str]:
@@ -33,14 +36,23 @@ def joined(fields: Iterable[str], column: Callable[[str], Sequence[str]]) -> lis
 
 def count_words(documents: Sequence[list[str]], words: Vocabulary) -> Matrix:
     """Documents × words. Words outside the vocabulary are left out."""
-    return _counts(words.codes(chain.from_iterable(documents)), documents, len(words))
+    codes = words.codes(chain.from_iterable(documents))
+    rows = np.repeat(np.arange(len(documents)), list(map(len, documents)))[codes >= 0]
+    return _counts(codes[codes >= 0], np.bincount(rows, minlength=len(documents)), len(words))
 
 
-def _counts(codes: Codes, documents: Sequence[list[str]], width: int) -> Matrix:
-    known = codes >= 0
-    rows = np.repeat(np.arange(len(documents)), list(map(len, documents)))[known]
-    lengths = np.bincount(rows, minlength=len(documents))
-    counts = from_rows(np.ones(len(rows), np.float32), codes[known], lengths, width)
+def _count_all(documents: Iterable[list[str]]) -> tuple[list[str], Matrix]:
+    """The distinct words in order of appearance, and documents × words. It keeps no document."""
+    code_of: defaultdict[str, int] = defaultdict(count().__next__)
+    codes, lengths = array("i"), array("i")
+    for words in documents:
+        codes.extend(map(code_of.__getitem__, words))
+        lengths.append(len(words))
+    return list(code_of), _counts(np.asarray(codes), np.asarray(lengths), len(code_of))
+
+
+def _counts(codes: Codes, lengths: Codes, width: int) -> Matrix:
+    counts = from_rows(np.ones(len(codes), np.float32), codes, lengths, width)
     counts.sum_duplicates()
     return counts
 
@@ -67,6 +79,11 @@ class Content:
 
     def take(self, rows: Codes | Mask) -> Content:
         return attrs.evolve(self, rows=self._rows[rows])
+
+    def compact(self) -> Content:
+        """The same text, with no trace of other rows and an empty memo."""
+        whole = np.array_equal(self._rows, np.arange(len(self._table)))
+        return Content.of(self._table if whole else self.to_frame())
 
     def to_frame(self) -> pd.DataFrame:
         return self._table.take(self._rows).reset_index(drop=True)
@@ -99,7 +116,14 @@ class Content:
         return words, counts[self._rows]
 
     def _analyse(self, fields: tuple[str, ...], analyzer: Analyzer) -> tuple[Vocabulary, Matrix]:
-        texts, text_of_row = Vocabulary.of(Content.of(self._table).texts(fields))
-        documents = [analyzer.words(text) for text in texts.names.tolist()]
-        words, codes = Vocabulary.of(list(chain.from_iterable(documents)))
-        return words, _counts(codes, documents, len(words))[text_of_row]
+        """The words of the whole table. Each distinct piece of text is analysed once."""
+        starts = range(0, len(self._table), _BATCH)
+        parts = (Content.of(self._table.iloc[start : start + _BATCH]) for start in starts)
+        texts = chain.from_iterable(part.texts(fields) for part in parts)
+        split = getattr(analyzer, "pieces", lambda text: [text])
+        pieces, text_pieces = _count_all(map(split, texts))
+        found, piece_words = _count_all(map(analyzer.words, pieces))
+        words, codes = Vocabulary.of(found)
+        counts = text_pieces @ (piece_words @ one_hot(codes, len(words)))
+        counts.sort_indices()
+        return words, counts

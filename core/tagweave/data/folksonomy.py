@@ -288,7 +288,7 @@ class Folksonomy:
             user=user,
             resource=resource,
             written=from_rows(spelling + 1, tag, self.post_sizes, len(tags)),
-            content=Content.of(self.content.to_frame()),
+            content=self.content.compact(),
         )
 
     def public(self) -> Folksonomy:

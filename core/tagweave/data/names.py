@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import functools
+from bisect import bisect_left
 from collections.abc import Collection, Iterable
-from itertools import repeat
 from typing import Any
 
 import attrs
@@ -12,6 +12,9 @@ import numpy as np
 import pandas as pd
 
 from tagweave.data.sparse import Codes, Mask
+
+# One bisection takes about as long as putting this many names in a dict.
+_NAMES_PER_SEARCH = 200
 
 
 @attrs.frozen(eq=False)
@@ -34,7 +37,7 @@ class Vocabulary:
 
     def codes(self, names: Iterable[str]) -> Codes:
         """The code of each name, or -1 where it is unknown."""
-        return np.fromiter(map(self._codes.get, names, repeat(-1)), np.int32)
+        return np.fromiter(map(self._codes.__getitem__, names), np.int32)
 
     def mask(self, names: Collection[str]) -> Mask:
         """Which of the vocabulary's names are among these."""
@@ -51,5 +54,24 @@ class Vocabulary:
         return Vocabulary(self.names[present]), (np.cumsum(present, dtype=np.int32) - 1)[codes]
 
     @functools.cached_property
-    def _codes(self) -> dict[str, int]:
-        return dict(zip(self.names.tolist(), range(len(self)), strict=True))
+    def _codes(self) -> _Codes:
+        return _Codes(self.names.array)
+
+
+class _Codes(dict[str, int]):
+    """Each name's code, by bisection until that has cost as much as filling the dict would.
+
+    So one query never waits for an index of millions of resources, and many queries get one.
+    """
+
+    def __init__(self, names: Any = ()) -> None:
+        self.names, self.searches_left = names, len(names) // _NAMES_PER_SEARCH
+
+    def __missing__(self, name: str) -> int:
+        if self.searches_left > 0:
+            self.searches_left -= 1
+            place = bisect_left(self.names, name)
+            return place if place < len(self.names) and self.names[place] == name else -1
+        if len(self) < len(self.names):
+            self.update(zip(self.names.tolist(), range(len(self.names)), strict=True))
+        return self.get(name, -1)

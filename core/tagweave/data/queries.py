@@ -108,12 +108,17 @@ class Queries:
         """Each query's text in these fields."""
         return joined(fields, self.column)
 
-    def word_counts(self, fields: tuple[str, ...], analyzer: Analyzer, words: Vocabulary) -> Matrix:
-        """Queries × `words`: how often each occurs in these fields."""
+    def words(self, fields: tuple[str, ...], analyzer: Analyzer) -> list[list[str]]:
+        """Each query's words in these fields, in order, whether or not training saw them."""
         key = fields, type(analyzer), repr(analyzer)
         if key not in self.memo:
             self.memo[key] = [analyzer.words(text) for text in self.texts(fields)]
-        return count_words(self.memo[key], words)
+        words: list[list[str]] = self.memo[key]
+        return words
+
+    def word_counts(self, fields: tuple[str, ...], analyzer: Analyzer, words: Vocabulary) -> Matrix:
+        """Queries × `words`: how often each occurs in these fields."""
+        return count_words(self.words(fields, analyzer), words)
 
     def column(self, name: str) -> list[str]:
         """One field of each query. A query without text takes what it lacks from its resource."""

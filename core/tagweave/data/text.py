@@ -17,6 +17,8 @@ _LONG_RUN_OF_MARKS = re.compile(rf"{_MARK}{{30}}(?={_MARK})")
 
 
 class Analyzer(Protocol):
+    """It may also have `pieces(text)`, which cuts a text into parts that can be analysed apart."""
+
     def words(self, text: str) -> list[str]:
         """The words of a text, in order."""
 

@@ -1,4 +1,4 @@
-"""A zip of JSON and arrays, in which the arrays can be used where they lie."""
+"""A zip of JSON, tables of text and arrays, in which the arrays can be used where they lie."""
 
 import io
 import json
@@ -9,6 +9,7 @@ import zlib
 from typing import IO, Any
 
 import numpy as np
+import pandas as pd
 
 _ALIGNMENT = 64
 # A member's local header: 30 bytes that end with the lengths of the name and of the extra fields.
@@ -21,9 +22,17 @@ class ArchiveWriter(zipfile.ZipFile):
     def __init__(self, file: IO[bytes]) -> None:
         super().__init__(file, "w")
         self._file = file
+        self._kept: dict[tuple[Any, ...], dict[str, Any]] = {}
 
     def put_json(self, name: str, value: Any) -> None:
         self.writestr(zipfile.ZipInfo(name), json.dumps(value), zipfile.ZIP_DEFLATED, 1)
+
+    def put_texts(self, name: str, table: pd.DataFrame) -> str:
+        """Store columns of text as one compressed Arrow batch, and return its name."""
+        stored = io.BytesIO()
+        table.to_feather(stored, compression="zstd", chunksize=max(len(table), 1))
+        self.writestr(zipfile.ZipInfo(name), stored.getvalue())
+        return name
 
     def put_array(self, name: str, array: Any) -> str:
         """Store an array uncompressed and aligned, and return its name."""
@@ -35,6 +44,18 @@ class ArchiveWriter(zipfile.ZipFile):
             np.save(member, array, allow_pickle=False)
         return name
 
+    def keep(self, value: Any) -> str:
+        """Store an array or an index of names that a model holds. Equal arrays are stored once."""
+        stem = f"state/{len(self.filelist)}"
+        if isinstance(value, pd.Index):
+            return self.put_texts(f"{stem}.arrow", pd.DataFrame({"names": value}))
+        alike = self._kept.setdefault((value.dtype, value.shape), {})
+        for name, array in alike.items():
+            if np.array_equal(array, value):
+                return name
+        alike[f"{stem}.npy"] = value
+        return self.put_array(f"{stem}.npy", value)
+
 
 class ArchiveReader(zipfile.ZipFile):
     """With `mapped`, arrays are views of the file, whose pages are copied only if written to."""
@@ -43,9 +64,17 @@ class ArchiveReader(zipfile.ZipFile):
         super().__init__(file)
         self._file = file
         self._map = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_COPY) if mapped else None
+        self._kept: dict[str, Any] = {}
 
     def json(self, name: str) -> Any:
         return json.loads(self.read(name))
+
+    def texts(self, name: str) -> pd.DataFrame:
+        table = pd.read_feather(io.BytesIO(self.read(name))).astype("str")
+        for _, column in table.items():
+            # Arrow trusts a file's offsets unless it is told to check them.
+            column.array.__arrow_array__().validate(full=True)
+        return table
 
     def array(self, name: str) -> Any:
         info = self.getinfo(name)
@@ -63,3 +92,11 @@ class ArchiveReader(zipfile.ZipFile):
         shape, fortran, dtype = np.lib.format.read_array_header_1_0(header)
         array = stored[header.tell() :].view(dtype).reshape(shape, order="F" if fortran else "C")
         return np.require(array, requirements=["ALIGNED"])
+
+    def kept(self, name: str) -> Any:
+        """What `ArchiveWriter.keep` stored under this name, for one holder alone to change."""
+        if name.endswith(".arrow"):
+            return pd.Index(self.texts(name)["names"].array)
+        array = self._kept[name].copy() if name in self._kept else self.array(name)
+        self._kept[name] = array
+        return array

@@ -54,14 +54,10 @@ def write(path: str | os.PathLike[str], contents: Contents) -> None:
         "classes": {name: _token(cls) for name, cls in classes.items()},
     }
     with atomic_write(path, private=True) as file, ArchiveWriter(file) as archive:
-
-        def keep(array: Any) -> str:
-            return archive.put_array(f"state/{len(archive.filelist)}.npy", array)
-
         archive.put_json("manifest.json", manifest)
         archive.put_json("vocabulary.json", attrs.asdict(posts.vocabulary, recurse=False))
         _write_posts(archive, posts)
-        archive.put_json("state.json", stored_models.store(context, keep, classes))
+        archive.put_json("state.json", stored_models.store(context, archive.keep, classes))
 
 
 def read(path: str | os.PathLike[str], *, mapped: bool) -> Contents:
@@ -82,12 +78,10 @@ def read(path: str | os.PathLike[str], *, mapped: bool) -> Contents:
             recommender, personal = (resolve("recommender", s, classes=classes) for s in specs)
         except SpecError as error:
             raise ModelFileError(f"{path}: {error}") from error
-        posts = _read_posts(archive)
-        if manifest["format"] >= 2:
-            posts = attrs.evolve(posts, vocabulary=_vocabulary(**archive.json("vocabulary.json")))
+        posts = _read_posts(archive, manifest["format"])
         context = Context(posts.public(), int(manifest["seed"]))
         state = archive.json("state.json")
-        for label, reason in stored_models.restore(state, context, archive.array, classes):
+        for label, reason in stored_models.restore(state, context, archive.kept, classes):
             notice(f"{path}: fitting again, for {label}: {reason}")
         return Contents(posts, recommender, personal, context)
 
@@ -141,19 +135,27 @@ def _vocabulary(entries: dict[str, list[Any]], closed: bool) -> TagVocabulary:
 
 
 def _write_posts(archive: ArchiveWriter, posts: Folksonomy) -> None:
-    names = {kind: getattr(posts, kind).names.tolist() for kind in _NAMES}
-    fields = {name: posts.content.column(name) for name in posts.content.fields}
-    archive.put_json("posts/text.json", {**names, "fields": fields})
+    for kind in _NAMES:
+        archive.put_texts(f"posts/{kind}.arrow", pd.DataFrame({kind: getattr(posts, kind).names}))
+    archive.put_texts("posts/content.arrow", posts.content.to_frame().drop(columns="resource"))
     for name in _PER_POST:
         archive.put_array(f"posts/{name}.npy", getattr(posts, name))
     for name in _WRITTEN:
         archive.put_array(f"posts/written_{name}.npy", getattr(posts.written, name))
 
 
-def _read_posts(archive: ArchiveReader) -> Folksonomy:
-    text = archive.json("posts/text.json")
+def _read_posts(archive: ArchiveReader, format: int) -> Folksonomy:
+    if format == 1:
+        text, vocabulary = archive.json("posts/text.json"), TagVocabulary()
+    else:
+        text = {kind: archive.texts(f"posts/{kind}.arrow")[kind].array for kind in _NAMES}
+        text["fields"] = archive.texts("posts/content.arrow")
+        vocabulary = _vocabulary(**archive.json("vocabulary.json"))
     names: dict[str, Any] = {kind: Vocabulary(pd.Index(text[kind], dtype="str")) for kind in _NAMES}
-    arrays = {name: archive.array(f"posts/{name}.npy").astype(t) for name, t in _PER_POST.items()}
+    arrays: dict[str, Any] = {
+        name: np.asarray(archive.array(f"posts/{name}.npy"), dtype)
+        for name, dtype in _PER_POST.items()
+    }
     if len({array.shape for array in arrays.values()}) > 1:
         raise ValueError("the posts' arrays differ in length")
     parts = [archive.array(f"posts/written_{name}.npy") for name in _WRITTEN]
@@ -161,6 +163,6 @@ def _read_posts(archive: ArchiveReader) -> Folksonomy:
     for kind, codes in ("users", arrays["user"]), ("resources", arrays["resource"]):
         if ((codes < 0) | (codes >= len(names[kind]))).any():
             raise ValueError(f"a post's code is not among the {kind}")
-    resources = names["resources"].names[arrays["resource"]]
-    table = pd.DataFrame({"resource": resources, **text["fields"]}, dtype="str")
-    return Folksonomy(**names, **arrays, written=written, content=Content.of(table))
+    resources = names["resources"].names.array[arrays["resource"]]
+    content = Content.of(pd.DataFrame({"resource": resources, **text["fields"]}, dtype="str"))
+    return Folksonomy(**names, **arrays, written=written, content=content, vocabulary=vocabulary)

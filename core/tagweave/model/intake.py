@@ -21,6 +21,7 @@ from tagweave.data.values import NATIVE, Columns
 from tagweave.errors import DataError, nearest, unknown
 from tagweave.model.profiles import Post, Published, post_columns
 from tagweave.registry.reading import Readable, read, read_queries
+from tagweave.runtime.progress import quiet
 
 STANDARD_FIELDS = frozenset([*NATIVE, *DEFAULT_FIELDS])
 
@@ -86,15 +87,18 @@ def posts(rows: Readable | Folksonomy, fields: Collection[str]) -> tuple[list[Po
     ]
     if isinstance(rows, Folksonomy):
         return merged, set
-    return merged, lambda: _published(_tagged(read_queries(rows)))
+    return merged, lambda: _published(_read_again(rows))
 
 
 def _is_native(row: Any, fields: Collection[str]) -> bool:
     return isinstance(row, Mapping) and all(name in fields for name in row)
 
 
-def _tagged(rows: pd.DataFrame) -> list[Any]:
-    return parse_posts(rows[rows["tags"].map(len) > 0])
+def _read_again(rows: Readable) -> list[Any]:
+    """The rows unmerged, since a merged post no longer tells what was said from what was not."""
+    with quiet():
+        frame = read_queries(rows)
+    return parse_posts(frame[frame["tags"].map(len) > 0])
 
 
 def _published(parsed: list[Any]) -> set[tuple[str, str]]:

@@ -222,8 +222,9 @@ class Model:
 
     def _batches(self, rows: Rows) -> Iterator[Columns]:
         size = 256 if len(self.shared.data.tags) < 32_000 else 64
-        if isinstance(rows, Sized) and len(rows) > size:  # Equal shares for the threads.
-            size = math.ceil(len(rows) / math.ceil(len(rows) / size))
+        if isinstance(rows, Sized) and len(rows) > size:
+            # Equal shares for the threads, in the whole blocks that vectorised scorers work on.
+            size = 32 * math.ceil(len(rows) / math.ceil(len(rows) / size) / 32)
         return intake.query_batches(rows, self._fields, size)
 
     def _answer_batch(self, filters: Filters, columns: Columns) -> list[list[Suggestion]]:

@@ -60,14 +60,13 @@ class Packer:
     def _object(self, value: Any) -> Any:
         if value is self.context.data:
             return {"data": None}
-        if type(value) is np.ndarray and not value.dtype.hasobject:
+        is_names = isinstance(value, pd.Index) and value.dtype == "str"
+        if is_names or (type(value) is np.ndarray and not value.dtype.hasobject):
             return {"array": self.keep(value)}
         if isinstance(value, sparse.sparray) and value.ndim == 2:
             rows = sparse.csr_array(value)
             parts = [self.keep(part) for part in (rows.data, rows.indices, rows.indptr)]
             return {"sparse": parts, "shape": rows.shape, "layout": value.format}
-        if isinstance(value, pd.Index) and value.dtype == "str":
-            return {"names": value.tolist()}
         if type(value) is bytes:
             return {"bytes": self.keep(np.frombuffer(value, np.uint8))}
         if hasattr(value, "to_state") and hasattr(value, "from_state"):
@@ -115,8 +114,6 @@ class Unpacker:
                 return self.array(name)
             case {"sparse": parts, "shape": shape, "layout": layout}:
                 return checked_matrix([self.array(name) for name in parts], shape).asformat(layout)
-            case {"names": names}:
-                return pd.Index(names, dtype="str")
             case {"component": spec, "kind": kind}:
                 return resolve(kind, spec, classes=self.classes)
             case {"class": name, "fields": state}:

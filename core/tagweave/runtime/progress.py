@@ -10,11 +10,23 @@ Advance: TypeAlias = Callable[[int], None]
 Display: TypeAlias = Callable[[str, int | None], AbstractContextManager[Advance]]
 
 _display: ContextVar[Display | None] = ContextVar("display", default=None)
+_quiet = ContextVar("quiet", default=False)
 
 
 def notice(message: str) -> None:
     """Tell the user something in one line, through the logger `tagweave`."""
-    logging.getLogger("tagweave").warning(message)
+    if not _quiet.get():
+        logging.getLogger("tagweave").warning(message)
+
+
+@contextmanager
+def quiet() -> Iterator[None]:
+    """Drop the notices of the work in this block."""
+    token = _quiet.set(True)
+    try:
+        yield
+    finally:
+        _quiet.reset(token)
 
 
 def progress(description: str, total: int | None = None) -> AbstractContextManager[Advance]:

@@ -19,6 +19,7 @@ from tagweave.model.model import load, train
 from tagweave.model.state import Packer, Unpacker, UnstorableError, annotations
 from tagweave.registry.reading import read
 from tagweave.registry.specs import resolve, spec_of, unnamed
+from tagweave.runtime.progress import quiet
 from tagweave.testing.strategies import Rows, folksonomies, queries
 
 _UNKNOWN: Rows = [{}, {"user": "stranger", "resource": "unseen", "title": "unheard"}]
@@ -120,7 +121,7 @@ def _check(recommender: Recommender, posts: Rows, asked: Rows, tolerance: float)
 
 def _restored(recommender: Recommender, context: Context) -> Iterator[tuple[Any, Folksonomy]]:
     """The model from a file, and from its state, which a file trusts once it is installed."""
-    with TemporaryDirectory() as folder:
+    with TemporaryDirectory() as folder, quiet():
         path = Path(folder) / "model.tw"
         train(context.data, recommender).save(path)
         shared = load(path).shared

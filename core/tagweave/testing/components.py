@@ -28,7 +28,7 @@ def check_metric(metric: str | Metric) -> None:
     mixed = [
         [(tag, 1 / rank) for rank, tag in enumerate(tags[start:], 1)] for start in (0, 1, 3, 4, 5)
     ]
-    for rankings in mixed, [[]] * len(mixed):
+    for rankings in mixed, [ranking[:0] for ranking in mixed]:
         (outcomes,) = Result.of([fold], rankings, label="", depth=max(_CUT_OFFS)).outcomes
         for k in _CUT_OFFS:
             with _checking("valid figures"):

@@ -11,6 +11,7 @@ from tagweave.data.queries import Queries
 from tagweave.model.model import load, train
 from tagweave.registry.reading import read
 from tagweave.registry.specs import resolve
+from tagweave.runtime.progress import quiet
 from tagweave.testing.checks import _TYPICAL, _checking, _rebuilt, _require, _require_close, _scores
 from tagweave.testing.strategies import Rows
 
@@ -31,7 +32,7 @@ def check_member(recommender: str | Recommender) -> None:
     auto = type(resolve("recommender", "auto"))(plus=[component])
     for posts in _TYPICAL, _many_posts():
         asked = [{**post, "tags": []} for post in posts[-5:]]
-        with _checking("member of auto"), TemporaryDirectory() as folder:
+        with _checking("member of auto"), TemporaryDirectory() as folder, quiet():
             model = train(posts, auto)
             model.save(path := Path(folder, "model.tw"))
             answers, again = model.suggest_many(asked), load(path).suggest_many(asked)

@@ -24,8 +24,14 @@ _NGRAM_WORD = regex.compile(r"[\p{L}\p{N}\p{M}+#]+")
 _LONGEST_STEMMED = 60
 
 
+class _SplitsAtSpaces:
+    def pieces(self, text: str) -> list[str]:
+        """No word spans a space, so what stands between two need be analysed only once."""
+        return text.split()
+
+
 @attrs.frozen
-class Plain:
+class Plain(_SplitsAtSpaces):
     """Lower-cases a text and splits it into words."""
 
     def words(self, text: str) -> list[str]:
@@ -33,7 +39,7 @@ class Plain:
 
 
 @attrs.frozen(kw_only=True)
-class Standard:
+class Standard(_SplitsAtSpaces):
     """Drops stop words and stems with Snowball.
 
     `c`, `c++` and `c#` stay apart. Chinese, Japanese, Thai and other scripts without spaces
