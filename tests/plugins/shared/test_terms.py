@@ -22,7 +22,7 @@ def test_the_content_weighting_by_counts_alone(small):
 
 def test_a_huge_post_counts_only_for_its_most_used_tags():
     words, tags = (" ".join(f"{letter}{n}" for n in range(1000)) for letter in "wt")
-    data = tw.read([post("u", "huge", tags, title=words), post("u", "r", "t999", title="other")])
+    data = tw.read([post("u", "huge", tags, title=words), post("u", "r", "t999", title="fox")])
     found = dict(tw.train(data, "word_tags").suggest(title="w1", n=1000))
     assert len(found) == 100
     assert found["t999"] == pytest.approx(1 / 1000)
