@@ -1,19 +1,22 @@
 """The questions in a Stack Exchange data dump."""
 
 import re
-from typing import Any
+from collections.abc import Iterator
 
 import attrs
 import pandas as pd
 
 import tagweave as tw
-from tagweave_plugins.formats.files import File, find, first_part, read_parts
-from tagweave_plugins.formats.guessing.columns import native, table_of
+from tagweave_plugins.formats.file import File
+from tagweave_plugins.formats.files import find, first_part, required_parts
+from tagweave_plugins.formats.items import Item, rows_of
+from tagweave_plugins.formats.markup import text_of
+from tagweave_plugins.formats.xml_rows import PROLOGUE, elements
 
-_POSTS = re.compile(r"(<[?!][^<]*)*+(\]>\s*)?<posts[\s/>]")
-_FIELDS = ("user", "resource", "tags", "time", "title", "description")
+_POSTS = re.compile(rf"{PROLOGUE}<posts\b[^<]*+(?!<post\s)")
 _QUESTION = "1"
-_CHUNK = 1 << 20
+# Newer dumps of every site have a made-up question under this id.
+_PLANTED = "1000000001"
 
 
 @attrs.frozen
@@ -26,37 +29,23 @@ class StackExchange:
         )
 
     def read(self, source: tw.Source) -> pd.DataFrame:
-        file = find(source, r"posts\.xml")
-        return _read(source, file) if file else read_parts(source, _read)
+        posts = find(source, r"posts\.xml")
+        files = [posts] if posts else required_parts(source)
+        return rows_of(source, [item for file in files for item in _questions(source, file)])
 
 
-def _read(source: tw.Source, file: File) -> pd.DataFrame:
-    from xml.parsers import expat
-
-    from tagweave_plugins.formats.markup import Markup
-
-    parser = expat.ParserCreate()
-    numbers, rows = [], []
-
-    def element(name: str, row: dict[str, str]) -> None:
-        if name == "row" and row.get("PostTypeId") == _QUESTION:
-            question = row.get("Id")
-            user = row.get("OwnerUserId") or f"asker-of-{question}"
-            tags = re.findall(r"[^<>|]+", row.get("Tags", ""))
-            body = Markup(row.get("Body", "")).text()
-            numbers.append(parser.CurrentLineNumber)
-            rows.append((user, question, tags, row.get("CreationDate"), row.get("Title"), body))
-
-    def refuse_entity(*_: Any) -> None:
-        raise tw.DataError(f"{source} declares XML entities, which no dump does; they are refused")
-
-    parser.StartElementHandler, parser.EntityDeclHandler = element, refuse_entity
-    try:
-        with file.open() as stream:
-            while chunk := stream.read(_CHUNK):
-                parser.Parse(chunk)
-        parser.Parse(b"", True)
-    except expat.ExpatError as error:
-        reason = f"not valid XML: {expat.ErrorString(error.code)}"
-        raise tw.DataError(f"{source}, {file.unit()} {error.lineno}: {reason}") from error
-    return native(source, table_of(_FIELDS, rows), file.index(numbers))
+def _questions(source: tw.Source, file: File) -> Iterator[Item]:
+    wanted = {name.lower() for name in source.columns.values()}
+    for line, name, row in elements(source, file):
+        is_question = name == "row" and row.get("PostTypeId") == _QUESTION
+        if is_question and row.get("Id") != _PLANTED and not row.get("DeletionDate"):
+            record = {
+                "user": row.get("OwnerUserId") or f"asker-of-{row.get('Id')}",
+                "resource": row.get("Id"),
+                "tags": re.findall(r"[^<>|]+", row.get("Tags", "")),
+                "time": row.get("CreationDate"),
+                "title": row.get("Title"),
+                "description": text_of(row.get("Body", "")),
+            }
+            fields = {name.lower(): value for name, value in row.items() if name.lower() in wanted}
+            yield Item(file=file, line=line, record=record, fields=fields)

@@ -9,6 +9,7 @@ COUNTS = {
     "stackexchange/dba-meta/Posts.xml.gz": (360, 818, 80, 818, 1602),
     "tagrec/bib_sample_test.txt": (788, 698, 1110, 788, 2370),
     "bookmarks/delicious-2017-07-14.html": (1, 5462, 1857, 5462, 7600),
+    "notes/servicemesher-blog.tar.gz": (1, 297, 145, 297, 632),
 }
 # Posts, assignments and private posts, or the reason that the file cannot be learned from.
 EXPORTS = {
@@ -61,3 +62,18 @@ def test_small_exports(shared, name, expected):
         stats = tw.read(path).stats()
         assert (stats["posts"], stats["assignments"], stats["private_posts"]) == expected
         assert stats["posts_with_text"] == stats["posts_with_time"] == stats["posts"]
+
+
+@pytest.mark.parametrize("vocabulary", ["subjects.tsv", "subjects.csv", "yso-archaeology.ttl"])
+def test_annifs_corpus_gets_labels(shared, vocabulary):
+    folder = shared / "formats" / "annif"
+    data = tw.read(folder / "documents.tsv")
+    assert len(data) == 6404
+    labels = data.with_vocabulary(tw.read_vocabulary(folder / vocabulary)).labels
+    assert [tag for tag in labels if "://" in tag] == ["http://example.org/dummy_subject"]
+
+
+def test_annifs_full_texts(shared):
+    data = tw.read(shared / "formats" / "annif" / "fulltext")
+    assert len(data) == 28
+    assert "retoriikka" in list(data.labels)

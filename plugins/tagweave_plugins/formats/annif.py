@@ -1,0 +1,173 @@
+"""Annif's corpora, of short texts and of full texts, and its vocabularies in TSV and CSV."""
+
+import hashlib
+import re
+from collections.abc import Iterator
+from pathlib import PurePosixPath
+from typing import Any
+
+import attrs
+import orjson
+import pandas as pd
+
+import tagweave as tw
+from tagweave_plugins.formats import concepts
+from tagweave_plugins.formats.file import File
+from tagweave_plugins.formats.files import files_of, first_part, required_parts
+from tagweave_plugins.formats.items import Item, rows_of
+
+_URI = r"(?:<[a-z][\w+.-]*:[^<>\s]++>|https?://[^<>\s]++)"
+# The first lines of a corpus may have no subjects. A header would have a word after its tab.
+_SHORT_TSV = re.compile(
+    rf"(?:[^\t\r\n]*+\t? *+[\r\n]++)*+[^\t\r\n]*+\t(?:[ \t]*+{_URI})++ *+(?![^\r\n])"
+)
+_SHORT_CSV = re.compile(r"[^\r\n]*\bsubject_uris\b")
+_JSON = re.compile(r'\{(?=.*"text"\s*:).*"subjects"\s*:\s*\[\s*\{\s*"(uri|label)"', re.DOTALL)
+_VOCABULARY_TSV = re.compile(rf"{_URI}\t")
+_VOCABULARY_CSV = re.compile(r"(?=[^\r\n]*\buri\b)[^\r\n]*\blabel_[a-z]{2,3}\b")
+
+
+@attrs.frozen
+class Annif:
+    """Annif's corpora: texts with subjects in TSV, CSV or JSON, or a folder of `.txt` files."""
+
+    def recognises(self, source: tw.Source) -> bool:
+        return any(subjects for _, subjects in _full_texts(source)) or first_part(
+            source, lambda f: any(p.match(f.head) for p in (_SHORT_TSV, _SHORT_CSV, _JSON))
+        )
+
+    def read(self, source: tw.Source) -> pd.DataFrame:
+        if texts := _full_texts(source):
+            return rows_of(source, [_full_text(text, subjects) for text, subjects in texts])
+        items = [item for file in required_parts(source) for item in _documents(source, file)]
+        _name_by_text(items)
+        return rows_of(source, items)
+
+
+def _full_texts(source: tw.Source) -> list[tuple[File, File | None]]:
+    """Each text in a folder, with the file of its subjects. Annif prefers `.tsv` to `.key`."""
+    files = {file.label: file for file in files_of(source)}
+    stems = (label.removesuffix(".txt") for label in files if label.endswith(".txt"))
+    return [
+        (files[f"{stem}.txt"], subjects)
+        for stem in stems
+        if (subjects := files.get(f"{stem}.tsv") or files.get(f"{stem}.key"))
+        or PurePosixPath(stem).name.lower() not in {"readme", "license"}
+    ]
+
+
+def _full_text(text: File, subjects: File | None) -> Item:
+    tags = []
+    for _, line in subjects.numbered() if subjects else []:
+        first, label, *_ = [*line.strip().split("\t"), ""]
+        tags.append(label or _bare(first))
+    record = {"resource": text.label, "tags": tags, "description": text.text()}
+    return Item(file=text, line=1, record=record)
+
+
+def _bare(uri: str) -> str:
+    """A URI without its angle brackets, which is how both tags and ids have it."""
+    return uri.strip().removeprefix("<").removesuffix(">")
+
+
+def _documents(source: tw.Source, file: File) -> Iterator[Item]:
+    if _JSON.match(file.head):
+        documents = _from_json(source, file)
+    elif _SHORT_CSV.match(file.head) and not _SHORT_TSV.match(file.head):
+        documents = _from_csv(source, file)
+    else:
+        documents = _from_tsv(source, file)
+    for line, fields, subjects in documents:
+        texts = [fields[name] for name in ("title", "text", "abstract") if fields.get(name)]
+        is_full_text = file.name.endswith(".json") and not fields.get("title")
+        title, *rest = [""] * is_full_text + texts or [""]
+        record = {
+            "resource": fields.get("document_id"),
+            "tags": subjects,
+            "title": title,
+            "description": rest,
+        }
+        yield Item(file=file, line=line, record=record, fields=fields)
+
+
+_Documents = Iterator[tuple[int, dict[str, Any], list[str]]]
+
+
+def _from_tsv(source: tw.Source, file: File) -> _Documents:
+    for line, row in file.numbered():
+        text, _, subjects = row.partition("\t")
+        uris = subjects.split()
+        if all(":" in uri for uri in uris):
+            yield line, {"text": text}, list(map(_bare, uris))
+        else:
+            source.reject(line, "expected a text, a tab, and the URIs of subjects", file.unit())
+
+
+def _from_csv(source: tw.Source, file: File) -> _Documents:
+    for line, row in _csv_rows(source, file):
+        yield line, row, list(map(_bare, row.get("subject_uris", "").split()))
+
+
+def _csv_rows(source: tw.Source, file: File) -> Iterator[tuple[int, dict[str, str]]]:
+    from tagweave_plugins.formats.delimited import read_table
+
+    table, index = read_table(source, file)
+    for line, *cells in zip(index, *table.values(), strict=True):
+        yield line, dict(zip(table, cells, strict=True))
+
+
+def _from_json(source: tw.Source, file: File) -> _Documents:
+    for line, text in [(1, file.text())] if file.name.endswith(".json") else file.numbered():
+        try:
+            document = orjson.loads(text)
+            subjects = [s.get("label") or _bare(s["uri"]) for s in document.get("subjects", [])]
+            fields = document.get("metadata", {}) | document
+        except (ValueError, KeyError, TypeError, AttributeError):
+            source.reject(line, "not a JSON document with a text and subjects", file.unit())
+        else:
+            yield line, fields, subjects
+
+
+def _name_by_text(items: list[Item]) -> None:
+    """Name the documents that have no id. Two with the same text are still two documents."""
+    copies: dict[str, int] = {}
+    for record in (item.record for item in items if not item.record["resource"]):
+        text = repr((record["title"], record["description"]))
+        name = f"text-{hashlib.sha256(text.encode()).hexdigest()[:20]}"
+        copies[name] = copies.get(name, 0) + 1
+        record["resource"] = name if copies[name] == 1 else f"{name} ({copies[name]})"
+
+
+@attrs.frozen
+class AnnifVocabulary:
+    """Annif's subjects: a `<uri>` and a label on each line, or CSV with `uri` and `label_…`.
+
+    Args:
+        language: Whose labels are the tags. By default it is the one with the most labels.
+    """
+
+    language: str | None = None
+
+    def recognises(self, source: tw.Source) -> bool:
+        return first_part(
+            source, lambda f: _VOCABULARY_TSV.match(f.head) or _VOCABULARY_CSV.match(f.head)
+        )
+
+    def entries(self, source: tw.Source) -> pd.DataFrame:
+        subjects = [subject for f in required_parts(source) for subject in _subjects(source, f)]
+        return concepts.entries(source, subjects, self.language, "annif")
+
+
+def _subjects(source: tw.Source, file: File) -> Iterator[concepts.Concept]:
+    """Annif keeps a subject that has been withdrawn, as a URI with no label."""
+    if _VOCABULARY_CSV.match(file.head):
+        for _, row in _csv_rows(source, file):
+            labels = {n[6:]: v for n, v in row.items() if n.startswith("label_") and v.strip()}
+            yield concepts.Concept(_bare(row.get("uri", "")), labels)
+        return
+    for line, text in file.numbered():
+        uri, label, *_ = [*text.split("\t"), ""]
+        if not re.fullmatch(_URI, uri.strip()):
+            source.reject(line, "expected a URI, a tab, and a label", file.unit())
+        elif label.strip():
+            yield concepts.Concept(_bare(uri), {"": label})

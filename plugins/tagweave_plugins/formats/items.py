@@ -1,0 +1,91 @@
+"""What the readers of documents share: the items that they find, and the rows made of them."""
+
+import re
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
+
+import attrs
+import numpy as np
+import pandas as pd
+
+import tagweave as tw
+from tagweave_plugins.formats.file import File
+from tagweave_plugins.formats.guessing import privacy
+from tagweave_plugins.formats.guessing.dates import settle_times
+
+LINE_END = re.compile(r"\r\n|\n|\r")
+
+
+@attrs.frozen(eq=False, kw_only=True)
+class Item:
+    """One bookmark, note, reference or question, which starts on this `line` of its `file`.
+
+    `record` has the native fields. `fields` has the format's own, by their names in lower case,
+    for `--column` to choose from.
+    """
+
+    file: File
+    line: int
+    record: dict[str, Any]
+    fields: Mapping[str, Any] = attrs.field(factory=dict)
+
+
+def line_counter(text: str) -> Callable[[int], int]:
+    """A function from an offset in the text to its line. It must be asked in rising order."""
+    line, counted, line_end = 1, 0, "\n" if "\n" in text else "\r"
+
+    def line_at(offset: int) -> int:
+        nonlocal line, counted
+        line, counted = line + text.count(line_end, counted, offset), offset
+        return line
+
+    return line_at
+
+
+def tags_field(source: tw.Source) -> str | None:
+    """The field that the user has named as the one with the tags, in lower case."""
+    return source.columns.get("tags", "").lower() or None
+
+
+def rows_of(source: tw.Source, items: Sequence[Item]) -> pd.DataFrame:
+    """The items as a reader returns them. Nothing is guessed but the spelling of dates."""
+    index = _index(items)
+    names = dict.fromkeys(name for item in items for name in item.record)
+    table: dict[str, Any] = {name: [item.record.get(name) for item in items] for name in names}
+    mapped = {field: _column(source, items, name) for field, name in source.columns.items()}
+    mapped.pop("tags", None)
+    flags = {field: mapped.pop(field) for field in list(mapped) if privacy.is_flag(field)}
+    table |= mapped
+    if (private := privacy.take_private(table, flags, {})) is not None:
+        table["private"] = private
+    if "time" in table:
+        table["time"] = settle_times(source, table["time"], index)
+    for name, cells in table.items():
+        if isinstance(cells, list):
+            table[name] = pd.Series(np.fromiter(cells, object, len(cells)), index, object)
+    return pd.DataFrame(table, index)
+
+
+def _index(items: Sequence[Item]) -> pd.Index:
+    if items and items[0].file is items[-1].file:
+        return items[0].file.index([item.line for item in items])
+    return pd.Index([f"{item.file.unit()} {item.line}" for item in items], name="file")
+
+
+def _column(source: tw.Source, items: Sequence[Item], name: str) -> list[Any]:
+    key = name.lower()
+    cells = [item.record.get(key, item.fields.get(key)) for item in items]
+    if items and all(cell is None for cell in cells):
+        known = {field for item in items for field in (*item.record, *item.fields)}
+        raise tw.DataError(f"{source}: {tw.unknown('field', name, sorted(known))}")
+    return cells
+
+
+def keep_apart(items: Sequence[Item], *fields: str) -> None:
+    """Number the items that share a resource and yet differ in one of these fields."""
+    variants: dict[str, dict[tuple[Any, ...], int]] = {}
+    for item in items:
+        seen = variants.setdefault(item.record["resource"], {})
+        variant = tuple(item.record.get(field) for field in fields)
+        if (number := seen.setdefault(variant, len(seen) + 1)) > 1:
+            item.record["resource"] += f" ({number})"

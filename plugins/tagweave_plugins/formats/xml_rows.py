@@ -1,0 +1,45 @@
+"""XML in which each element is a row, and its attributes are the fields."""
+
+import re
+from collections.abc import Iterator
+from xml.parsers import expat
+
+import tagweave as tw
+from tagweave_plugins.formats.file import File
+from tagweave_plugins.formats.markup import declared_encoding
+
+PROLOGUE = r"(?:<[?!][^<]*)*+(?:\]>\s*)?"
+# XML forbids most control characters and halves of surrogate pairs, yet real dumps have them.
+_FORBIDDEN = re.compile(
+    r"""[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]
+      | &\#x0*(?:[0-8bcef]|1[0-9a-f]|d[89a-f][0-9a-f]{2}|fff[ef]);
+      | &\#0*(?:[0-8]|1[124-9]|2[0-9]|3[01]);""",
+    re.IGNORECASE | re.VERBOSE,
+)
+_CHUNK = 1 << 20
+
+
+def elements(source: tw.Source, file: File) -> Iterator[tuple[int, str, dict[str, str]]]:
+    """Each element's line, name and attributes. The file is streamed."""
+    parser = expat.ParserCreate()
+    found: list[tuple[int, str, dict[str, str]]] = []
+
+    def element(name: str, attributes: dict[str, str]) -> None:
+        found.append((parser.CurrentLineNumber, name, attributes))
+
+    def refuse_entity(*_: object) -> None:
+        raise tw.DataError(f"{source} declares XML entities, which no export does")
+
+    parser.StartElementHandler, parser.EntityDeclHandler = element, refuse_entity
+    try:
+        with file.open_text(declared_encoding(file)) as stream:
+            # Whole lines are taken, so that no character reference is cut in two.
+            while lines := stream.readlines(_CHUNK):
+                parser.Parse(_FORBIDDEN.sub(" ", "".join(lines)))
+                yield from found
+                found.clear()
+        parser.Parse("", True)
+    except expat.ExpatError as error:
+        reason = f"not valid XML: {expat.ErrorString(error.code)}"
+        raise tw.DataError(f"{source}, {file.unit()} {error.lineno}: {reason}") from error
+    yield from found

@@ -1,0 +1,57 @@
+import gzip
+import json
+
+import pytest
+
+import tagweave as tw
+
+A, B = "https://example.org/a", "https://example.org/b"
+SHORT = f'No subjects\t\n"Peat\t<{A}> <{B}>\nDunes\t<{A}>\nDunes\t{B}\n'
+
+
+def found(path, **options):
+    rows = tw.read_items(path, **options).rows
+    assert rows["resource"].is_unique
+    return list(zip(rows["title"], rows["tags"], strict=True))
+
+
+def test_short_texts(saved):
+    expected = [("No subjects", []), ('"Peat', [A, B]), ("Dunes", [A]), ("Dunes", [B])]
+    assert found(saved(SHORT, "a.tsv")) == expected
+    assert found(saved(gzip.compress(SHORT.encode()), "a.tsv.gz")) == expected
+
+
+def test_a_table_with_links_is_no_corpus(saved):
+    assert tw.read_items(saved(f"tags\turl\nbread\t{A}\n", "a.tsv")).format == "csv"
+
+
+def test_csv_and_json_lines(saved):
+    assert found(saved(f"document_id,text,subject_uris\n1,Peat,<{A}> {B}\n")) == [("Peat", [A, B])]
+    document = {"text": "Peat", "subjects": [{"uri": A}, {"uri": B, "label": "bogs"}]}
+    assert found(saved(json.dumps(document), "a.jsonl")) == [("Peat", [A, "bogs"])]
+
+
+def test_full_texts(saved):
+    saved(f"<{A}>\tpeat\n<{B}>\n", "c/1.tsv")
+    saved("outdated\n", "c/1.key")
+    saved("sand\nsea shore\n", "c/2.key")
+    for name in "1", "2", "3", "README":
+        folder = saved(f"Text {name}", f"c/{name}.txt").parent
+    assert tw.read_items(folder).rows[["resource", "description", "tags"]].to_numpy().tolist() == [
+        ["1.txt", "Text 1", ["peat", B]],
+        ["2.txt", "Text 2", ["sand", "sea shore"]],
+        ["3.txt", "Text 3", []],
+    ]
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("s.tsv", f"<{A}>\tpeat\t1.2\n<{B}>\tbogs\n<{A}/withdrawn>\t\n"),
+        ("s.csv", f"uri,notation,label_en,label_fi\n{A},,peat,turve\n{B},,bogs,suot\n"),
+    ],
+)
+def test_a_vocabulary_gives_the_corpus_its_labels(saved, name, text):
+    vocabulary = tw.read_vocabulary(saved(text, name))
+    data = tw.read(saved(SHORT, "a.tsv")).with_vocabulary(vocabulary)
+    assert sorted(data.labels) == ["bogs", "peat"]

@@ -1,0 +1,112 @@
+import shutil
+
+import pytest
+
+import tagweave as tw
+
+
+def tags_of(path, **options):
+    return sorted(tw.read_items(path, **options).rows["tags"].sum())
+
+
+@pytest.mark.parametrize("line_end", ["\n", "\r\n"])
+@pytest.mark.parametrize(
+    ("front_matter", "expected"),
+    [
+        ("---\ntags: [bread, rye flour]\n---", ["bread", "rye flour"]),
+        ("---\nTags:\n- '#a'\n-\n- no\n- 1.10\n- 007\n- null\n...", ["007", "1.10", "a", "no"]),
+        ("---\ntags: bread, rye flour\n---", ["bread", "rye flour"]),
+        ("---\ntags: bread rye\ntag: x\n---", ["bread", "rye", "x"]),
+        ("---\nx: &list [a]\ntags: *list\n---", ["a"]),
+        ('+++\ntags = ["a b", "c"]\n+++', ["a b", "c"]),
+        ('+++\n[taxonomies]\ntags = ["a"]\n+++', ["a"]),
+        ('{\n  "tags": ["a"]\n}', ["a"]),
+        ("---\ntags:\n---", []),
+        ("---\n---", []),
+        ("---\nOnly a line between two rules\n---", []),
+    ],
+)
+def test_front_matter(saved, front_matter, expected, line_end):
+    text = f"{front_matter}\nText\n\n---\ntags: [later]\n---\n".replace("\n", line_end)
+    assert tags_of(saved(text, "note.md", "utf-8-sig")) == expected
+
+
+BODY = """# Heading
+#first and #nested/tag, #日本語。 #y2024 but not #2024, a#b, \\#escaped or http://a.org/#part.
+`#code` ``a ` #code`` [[Note #heading]] [link](#anchor) <b style="color: #fff">x</b>
+<!-- #hidden --> %% #hidden %% $$ #math $$
+
+```c
+#include <a>
+```
+
+~~~
+ #tilde
+~~~
+
+    #indented
+
+- list
+
+    - #in-list
+> #quoted
+"""
+
+
+@pytest.mark.parametrize("line_end", ["\n", "\r\n"])
+def test_inline_tags(saved, rows, line_end):
+    (post,) = rows(saved(BODY.replace("\n", line_end), "note.md"))
+    assert post["tags"] == ["first", "in-list", "nested/tag", "quoted", "y2024", "日本語"]
+    assert post["title"] == "Heading"
+    assert "include" in post["description"]
+    assert not any(word in post["description"] for word in ("first", "hidden", "anchor"))
+
+
+def test_a_sites_pages_have_no_inline_tags(saved):
+    page = saved("---\ntags: [a]\n---\nSee #48b", "site/content/page.md")
+    site = page.parents[1]
+    assert tags_of(site) == ["48b", "a"]
+    saved("", "site/hugo.toml")
+    saved("---\ntags: [theirs]\n---", "site/themes/one/example.md")
+    assert tags_of(site) == ["a"]
+    assert tags_of(saved("---\ntags: [a]\ndraft: false\n---\n#b", "alone.md")) == ["a"]
+
+
+def test_a_folder_and_its_archives(saved, rows, tmp_path, caplog):
+    saved("---\ntags: [a]\ndate: 2024-02-03 10:00 +0100\nprivate: true\n---\nText", "n/x/y/One.md")
+    saved("---\ntitle: Two\ntags: [b]\ndate: some day\nsummary: Short\n---\nText", "n/two.md")
+    saved("#c", "n/2020-01-02-three.markdown")
+    saved("---\ncreated: {{date}} {{time}}\ntags: [d]\n---", "n/template.md")
+    for name in ".trash/old.md", "README.md", "data.csv", "picture.png":
+        saved("#skipped", f"n/{name}")
+    posts = rows(tmp_path / "n")
+    assert [(p["resource"], p["title"], p["time"], p["private"]) for p in posts] == [
+        ("two.md", "Two", "", False),
+        ("2020-01-02-three.markdown", "2020-01-02-three", "2020-01-02T00:00:00", False),
+        ("x/y/One.md", "One", "2024-02-03T09:00:00", True),
+    ]
+    assert posts[0]["description"] == "Short\nText"
+    assert "templates (1)" in caplog.text
+    for kind in "zip", "gztar":
+        assert rows(shutil.make_archive(tmp_path / "packed", kind, tmp_path / "n")) == posts
+
+
+def test_other_sources_of_tags(saved):
+    folder = saved("---\ncategories: [a]\n---", "n/food/rye/index.md").parents[2]
+    with pytest.raises(tw.DataError, match=r"--column tags=FIELD.*--folders"):
+        tw.read(folder)
+    assert tags_of(folder, columns={"tags": "categories"}) == ["a"]
+    assert tags_of(folder, folders=True) == ["food"]
+
+
+@pytest.mark.parametrize(
+    "front_matter",
+    ["---\ntitle: a: b\n---", "+++\ntags = [\n+++", f"---\na: \n{'- ' * 100_000}\n---"],
+    ids=["yaml", "toml", "deep"],
+)
+def test_bad_front_matter(saved, front_matter):
+    saved("#a", "n/good.md")
+    folder = saved(front_matter, "n/bad.md").parent
+    with pytest.raises(tw.DataError, match=r"bad\.md line 1: the front matter is"):
+        tw.read(folder)
+    assert len(tw.read(folder, skip_bad_rows=True)) == 1
