@@ -9,11 +9,10 @@ from tagweave.contracts import Splitter
 from tagweave.data.folksonomy import Folksonomy
 from tagweave.data.queries import Queries
 from tagweave.data.sparse import Codes, row_lengths
-from tagweave.data.vocabulary import TagVocabulary
 from tagweave.errors import DataError, SpecError
 from tagweave.registry.reading import Readable, read
 from tagweave.registry.specs import resolve, spec_of
-from tagweave.registry.vocabularies import Listable, read_vocabulary
+from tagweave.registry.vocabularies import Listable, read_listed
 from tagweave.runtime.progress import notice
 
 
@@ -43,8 +42,7 @@ def prepare(
     if data is None and (test is None or vocabulary is None):
         raise SpecError("give posts to learn from, or else both a vocabulary and test posts")
     splitter = None if split is None else resolve("splitter", split)
-    listed = None if vocabulary is None else read_vocabulary(vocabulary)
-    posts = under_vocabulary(Folksonomy.empty() if data is None else read(data), listed, closed)
+    posts = read_listed(data, vocabulary, closed)
     if core != 1 and len(posts := posts.core(core)) == 0:
         raise DataError(f"the {core}-core of these posts is empty; try a lower p")
     if test is not None:
@@ -55,16 +53,6 @@ def prepare(
     if not folds:
         raise DataError(f"there are too few posts to split with {spec_of(splitter)}")
     return spec_of(splitter), folds, posts
-
-
-def under_vocabulary(posts: Folksonomy, listed: TagVocabulary | None, closed: bool) -> Folksonomy:
-    """The posts under this vocabulary, or else under their own."""
-    if listed is None and not closed:
-        return posts
-    listed = read_vocabulary(posts.vocabulary if listed is None else listed, closed=closed)
-    if listed.closed and not listed:
-        raise SpecError("closed needs a vocabulary to keep to")
-    return posts.with_vocabulary(listed)
 
 
 def _without(posts: Folksonomy, test: Folksonomy) -> Folksonomy:

@@ -40,7 +40,7 @@ class Outcomes:
         truth = tuple(frozenset(key[tag] for tag in tags) for tags in truths)
         keys = [[key[tag] for tag in tags] for tags in rankings]
         hits = [[tag in true for tag in tags] for tags, true in zip(keys, truth, strict=True)]
-        scores = answers.get("scores", [[]] * len(keys))
+        scores: Any = answers.get("scores", [[]] * len(keys))
         arrays = (
             _padded(keys, k, "", object),
             _padded(scores, k, 0, float),
@@ -90,7 +90,7 @@ class Outcomes:
     @cached_property
     def codes(self) -> Codes:
         """Queries × k: each suggestion's code in `train.tags`, or -1 for none or a new tag."""
-        return self.train.tags.codes(self.suggested.flat).reshape(self.hits.shape)
+        return self.train.tags.codes(self.suggested.ravel().tolist()).reshape(self.hits.shape)
 
     def lookup(self, per_tag: Any, missing: float = 0.0) -> Floats:
         """Queries × k: each suggestion's value in an array over `train.tags`, or `missing`."""

@@ -17,14 +17,14 @@ from tagweave.data.folksonomy import Folksonomy
 from tagweave.data.queries import Queries
 from tagweave.data.sparse import Scores
 from tagweave.errors import SpecError
-from tagweave.evaluation.folds import Fold, prepare, under_vocabulary
+from tagweave.evaluation.folds import Fold, prepare
 from tagweave.evaluation.results import DEPTH, Result, Results, depth_for
 from tagweave.model.model import Model, train
 from tagweave.model.ranking import Suggestion
 from tagweave.registry.executor import HERE, Executor
 from tagweave.registry.reading import Readable
 from tagweave.registry.specs import resolve, spec_of
-from tagweave.registry.vocabularies import Listable, read_vocabulary
+from tagweave.registry.vocabularies import Listable, read_listed, read_vocabulary
 from tagweave.runtime.progress import progress
 from tagweave.runtime.threads import parallel
 
@@ -86,7 +86,7 @@ def trial(
 ) -> Result:
     """One recommender's answers to the test posts of all folds, with `depth` tags for each."""
     listed = None if vocabulary is None else read_vocabulary(vocabulary)
-    folds = [Fold(*(under_vocabulary(part, listed, closed) for part in fold)) for fold in folds]
+    folds = [Fold(*(read_listed(part, listed, closed) for part in fold)) for fold in folds]
     (result,) = trials([recommender], _own_scores, folds, seed, depth=depth, new_tags=new_tags)
     return attrs.evolve(result, rerun=partial(trial, recommender, folds, seed, new_tags=new_tags))
 

@@ -1,13 +1,15 @@
 """`tagweave evaluate`."""
 
+from __future__ import annotations
+
+from functools import partial
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
 import tagweave as tw
 from tagweave.cli import (
-    Data,
     Jobs,
     Json,
     ReadOptions,
@@ -15,6 +17,8 @@ from tagweave.cli import (
     Seed,
     print_json,
     print_results,
+    print_table,
+    print_text,
     reads_data,
     say,
 )
@@ -29,11 +33,18 @@ from tagweave_plugins.commands.options import (
 
 @reads_data
 def evaluate(
-    data: Data,
+    *,
+    data: Annotated[
+        Path | None, typer.Argument(metavar="[DATA]", help="A file or folder of tagged posts.")
+    ] = None,
     reading: ReadOptions,
     recommender: Annotated[
         list[str] | None,
         typer.Option("--recommender", "-r", metavar="SPEC", help="What to evaluate. Repeatable."),
+    ] = None,
+    metric: Annotated[
+        list[str] | None,
+        typer.Option("--metric", "-m", metavar="NAME", help="Such as recall@20. Repeatable."),
     ] = None,
     split: Annotated[
         str | None, typer.Option(metavar="SPEC", help="The protocol, by default the newest tenth.")
@@ -46,6 +57,14 @@ def evaluate(
         Path | None,
         typer.Option(metavar="OUT.html", help="Write a report. The first SPEC is its baseline."),
     ] = None,
+    export: Annotated[
+        Path | None,
+        typer.Option(metavar="FOLDER", help="Only write the folds, for other programs to answer."),
+    ] = None,
+    rankings: Annotated[
+        list[Path] | None,
+        typer.Option(metavar="FILE", help="Another program's answers, as a row. Repeatable."),
+    ] = None,
     vocabulary: VocabularyFile = None,
     vocabulary_format: VocabularyFormat = None,
     closed: Closed = False,
@@ -56,36 +75,81 @@ def evaluate(
     scheduler: Scheduler = None,
 ) -> None:
     """Compare recommenders on posts that they were not fitted on."""
+    from tagweave_plugins.experiments import exchange
+
     if split and test:
         raise tw.SpecError("give --split or --test, not both")
+    if data is None and not (vocabulary and test):
+        raise tw.SpecError("give DATA to learn from, or else both --vocabulary and --test")
+    if export and (report or rankings or as_json):
+        raise tw.SpecError("--export runs nothing, so it takes no --report, --rankings or --json")
     executor = tw.Executor(jobs=jobs, scheduler=scheduler)
     components = [tw.resolve("recommender", s) for s in recommender or ["auto"]]
     splitter = tw.resolve("splitter", split) if split else None
+    metrics = tuple(metric or ())
+    depth = tw.depth_for(metrics)
+    inputs = [path for path in (data, test, vocabulary, *(rankings or ())) if path]
     if report:
-        tw.check_output(report, data, test or data)
-    posts = tw.read(data, **reading)
-    held_out = tw.read(test, **reading) if test else None
-    for component in components if report else []:
-        tw.warm_up(component, posts)
-    results = tw.evaluate(
-        posts,
-        components,
-        split=splitter,
-        test=held_out,
-        core=core,
-        vocabulary=vocabulary_of(vocabulary, vocabulary_format, closed, reading),
-        new_tags=new_tags,
-        seed=seed,
-        executor=executor,
+        _check_report(report, inputs)
+
+    listed = vocabulary_of(vocabulary, vocabulary_format, closed, reading)
+    posts, held_out = (tw.read(p, output=report, **reading) if p else None for p in (data, test))
+    protocol, folds, pruned = tw.prepare(
+        posts, split=splitter, test=held_out, core=core, vocabulary=listed
     )
-    name = data.name if core == 1 else f"{data.name} ({core}-core)"
+    if export:
+        exchange.export({"": folds}, export, inputs)
+        say(f"Wrote the folds of {protocol} in {export}")
+        return
+    imported = [exchange.Rankings.read([p]).result(folds, p.stem, depth) for p in rankings or ()]
+    run = partial(
+        _trial, folds=folds, timed=bool(report), seed=seed, depth=depth, new_tags=new_tags
+    )
+    measured = executor.map(run, components)
+    results = tw.Results((*measured, *imported), protocol, pruned.stats(), metrics)
+
+    name = inputs[0].name if core == 1 else f"{inputs[0].name} ({core}-core)"
     for result in results:
         tw.observe(result, dataset=name, split=results.split, seed=seed)
     if report:
         private = any(part.private.any() for part in (posts, held_out) if part)
         results.report(report, dataset=name, examples=not private)
         say(f"Wrote {report}")
+    _print(results, as_json)
+
+
+def _check_report(report: Path, inputs: list[Path]) -> None:
+    from tagweave_plugins.experiments.report.files import check_apart, files_folder
+
+    tw.check_output(report, *inputs)
+    check_apart(files_folder(report), inputs)
+
+
+def _trial(
+    recommender: tw.Recommender, folds: list[tw.Fold], timed: bool, **options: Any
+) -> tw.Result:
+    """The warm-up is here, so that it happens in whichever process runs the trial."""
+    if timed:
+        tw.warm_up(recommender, folds[0].train)
+    return tw.trial(recommender, folds, **options)
+
+
+def _print(results: tw.Results, as_json: bool) -> None:
+    from tagweave_plugins.experiments.analysis.statistics import direction
+    from tagweave_plugins.experiments.analysis.thresholds import thresholds
+    from tagweave_plugins.experiments.report.tables import threshold_table
+
     if as_json:
-        print_json(results.to_dict())
-    else:
-        print_results(results)
+        document = results.to_dict()
+        for row, result in zip(document["results"], results, strict=True):
+            row["thresholds"] = thresholds(result).to_dict("records")
+        print_json(document)
+        return
+    print_results(results)
+    main = (*results.metrics, "f1@5")[0]
+    for result in sorted(results, key=lambda result: -direction(main) * result[main]):
+        if len(rows := thresholds(result)):
+            table = threshold_table(result.label, rows)
+            print_text(f"\n{table.caption}\n")
+            print_table(table.headers, table.plain_rows())
+            break

@@ -17,15 +17,25 @@ def run(
         Path | None,
         typer.Option("--output", "-o", metavar="FOLDER", help="By default, EXPERIMENT-results."),
     ] = None,
-    fresh: Annotated[bool, typer.Option("--fresh", help="Run finished cells again.")] = False,
+    fresh: Annotated[bool, typer.Option("--fresh", help="Repeat finished runs.")] = False,
+    export: Annotated[
+        Path | None,
+        typer.Option(metavar="FOLDER", help="Only write the folds, for other programs to answer."),
+    ] = None,
     as_json: Json = False,
     jobs: Jobs = 1,
     scheduler: Scheduler = None,
 ) -> None:
     """Run an experiment: tune, test, compare with a baseline, and write a report."""
-    from tagweave_plugins.experiments.report.tables import main_table
-    from tagweave_plugins.experiments.runner import run_experiment
+    from tagweave_plugins.experiments.report.tables import lead, main_table
+    from tagweave_plugins.experiments.runner import export_experiment, run_experiment
 
+    if export:
+        if output or fresh or as_json:
+            raise tw.SpecError("--export runs nothing, so it takes no -o, --fresh or --json")
+        export_experiment(experiment, export)
+        say(f"Wrote the folds in {export}")
+        return
     folder = output or Path(f"{experiment.stem}-results")
     findings = run_experiment(
         experiment, folder, fresh=fresh, executor=tw.Executor(jobs=jobs, scheduler=scheduler)
@@ -33,12 +43,13 @@ def run(
     if as_json:
         print_json(findings.to_dict())
     else:
-        for table in map(main_table, findings.comparisons):
+        for comparison in findings.comparisons:
+            table = main_table(comparison)
             print_text(f"{table.caption}\n")
             print_table(table.headers, table.plain_rows())
-            print_text("")
+            print_text(f"\n{sentence}\n" if (sentence := lead(comparison)) else "")
     say(f"Wrote {folder / 'report.html'}")
     if findings.failures:
         count = f"{len(findings.failures):,} of {len(findings.runs):,}"
-        say(f"{count} cells failed; the tracebacks are in {folder / 'results.json'}")
+        say(f"{count} runs failed; the tracebacks are in {folder / 'results.json'}")
         raise typer.Exit(1)

@@ -2,46 +2,19 @@
 
 import os
 import tomllib
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from string import Template
 from typing import Any
 
 import attrs
-import pandas as pd
 
 import tagweave as tw
-from tagweave_plugins.experiments.comparison import METRICS
-from tagweave_plugins.experiments.grids import Candidate, candidates
+from tagweave_plugins.experiments import schema
+from tagweave_plugins.experiments.tuning import Grid, Search
 
-_PROTOCOL = {"split": str, "validation": str, "core": int}
-_READING = {
-    "format": str,
-    "columns": dict,
-    "tag_separator": str,
-    "day_first": bool,
-    "skip_bad_rows": bool,
-}
-_DATASET = {"path": (str, list), "test": str, **_PROTOCOL, **_READING}
-_RECOMMENDER = {"spec": str, "grid": dict, "datasets": list}
-_EXPERIMENT = {
-    "title": str,
-    "datasets": dict,
-    "recommenders": (dict, list),
-    "seeds": list,
-    "baseline": str,
-    "metrics": list,
-    "examples": bool,
-    **_PROTOCOL,
-}
-_TYPES = {
-    str: "text",
-    int: "a whole number",
-    bool: "true or false",
-    list: "a list",
-    dict: "a table",
-}
+_TRIALS = 30
 
 
 @attrs.frozen(kw_only=True)
@@ -51,17 +24,19 @@ class Dataset:
     name: str
     paths: tuple[Path, ...]
     test: Path | None
-    core: int
-    split: str | None
-    validation: str | None
+    vocabulary: Path | None
+    protocol: schema.ProtocolKeys
     reading: dict[str, Any]
 
-    def read(self) -> tuple[tw.Folksonomy, tw.Folksonomy | None]:
-        """The posts of all the paths together, and the given test posts."""
-        parts = [tw.read(path, **self.reading) for path in self.paths]
-        if len(parts) > 1:
-            parts = [tw.read(pd.concat([part.to_frame() for part in parts], ignore_index=True))]
-        return parts[0], tw.read(self.test, **self.reading) if self.test else None
+    @property
+    def sizes(self) -> list[int | None]:
+        """The numbers of training posts of a learning curve, or just None for all of them."""
+        return list(self.protocol.sizes or [None])
+
+    def split_at(self, size: int | None) -> str | None:
+        """The spec of the split, with a learning curve's size in place of `$size`."""
+        split = self.protocol.split
+        return Template(split).safe_substitute(size=size) if split and size else split
 
 
 @attrs.frozen
@@ -69,26 +44,40 @@ class Contender:
     """A row of the results: one recommender, or the best of several on validation posts."""
 
     name: str
-    candidates: tuple[Candidate, ...]
     datasets: tuple[str, ...]
+    tuning: Grid | Search
+    new_tags: bool
 
-    @property
-    def recommenders(self) -> list[tw.Recommender]:
-        return [candidate.recommender for candidate in self.candidates]
+
+@attrs.frozen
+class Imported:
+    """A row of the results whose rankings another program made."""
+
+    name: str
+    datasets: tuple[str, ...]
+    paths: tuple[Path, ...]
 
 
 @attrs.frozen(kw_only=True)
 class Experiment:
-    """What to compare, and on what. Tuning maximises the first of the `metrics`."""
+    """What to compare, and on what. Tuning optimises the first of the `metrics`."""
 
+    path: Path
+    source: str
     title: str
     datasets: tuple[Dataset, ...]
-    contenders: tuple[Contender, ...]
+    contenders: tuple[Contender | Imported, ...]
     seeds: tuple[int, ...]
     baseline: str
     metrics: tuple[str, ...]
     examples: bool
-    source: str
+
+    @property
+    def inputs(self) -> list[Path]:
+        """Every file and folder that the experiment reads."""
+        named = [path for d in self.datasets for path in (*d.paths, d.test, d.vocabulary) if path]
+        imported = [path for c in self.contenders if isinstance(c, Imported) for path in c.paths]
+        return [self.path, *named, *imported]
 
 
 def read_experiment(path: str | os.PathLike[str]) -> Experiment:
@@ -102,30 +91,29 @@ def read_experiment(path: str | os.PathLike[str]) -> Experiment:
     except ValueError as error:
         raise tw.SpecError(f"{path} is not valid TOML: {error}") from error
     with within(str(path)):
-        _check(table, _EXPERIMENT, "datasets", "recommenders")
-        shared = {key: table[key] for key in _PROTOCOL if key in table}
-        datasets = [
-            _dataset(n, given, shared, path.parent) for n, given in table["datasets"].items()
-        ]
-        contenders = _contenders(table["recommenders"], list(table["datasets"]))
-        for name in table["datasets"].keys() - {d for c in contenders for d in c.datasets}:
+        keys = schema.checked(table)
+        if not (keys.datasets and keys.recommenders):
+            raise tw.SpecError("name at least one dataset and one recommender")
+        datasets = tuple(_dataset(name, keys, path.parent) for name in keys.datasets)
+        contenders = tuple(_contender(name, keys, path.parent) for name in keys.recommenders)
+        for name in keys.datasets.keys() - {d for c in contenders for d in c.datasets}:
             raise tw.SpecError(f"no recommender runs on the dataset {name!r}")
-        names = [contender.name for contender in contenders]
-        if (baseline := table.get("baseline", names[0])) not in names:
-            raise tw.SpecError(tw.unknown("baseline", baseline, names))
-        if min(seeds := _items(table.get("seeds", [0]), int, "seeds")) < 0:
+        if (baseline := keys.baseline or contenders[0].name) not in keys.recommenders:
+            raise tw.SpecError(tw.unknown("baseline", baseline, keys.recommenders))
+        if min(keys.seeds) < 0:
             raise tw.SpecError("seeds must be 0 or more")
-        for metric in (metrics := _items(table.get("metrics", METRICS), str, "metrics")):
+        for metric in keys.metrics:
             tw.metric_at(metric)
     return Experiment(
-        title=table.get("title", path.stem),
-        datasets=tuple(datasets),
-        contenders=tuple(contenders),
-        seeds=seeds,
-        baseline=baseline,
-        metrics=metrics,
-        examples=table.get("examples", True),
+        path=path,
         source=source,
+        title=keys.title or path.stem,
+        datasets=datasets,
+        contenders=contenders,
+        seeds=tuple(keys.seeds),
+        baseline=baseline,
+        metrics=tuple(keys.metrics),
+        examples=keys.examples,
     )
 
 
@@ -138,25 +126,51 @@ def within(place: str) -> Iterator[None]:
         raise type(error)(f"{place}: {error}") from error
 
 
-def _dataset(name: str, given: Any, shared: dict[str, Any], folder: Path) -> Dataset:
+def _given(keys: Any, group: type) -> dict[str, Any]:
+    """Those of a group's keys that the file gives."""
+    values = {name: getattr(keys, name) for name in attrs.fields_dict(group)}
+    return {name: value for name, value in values.items() if value is not None}
+
+
+def _dataset(name: str, experiment: schema.ExperimentKeys, folder: Path) -> Dataset:
+    own = experiment.datasets[name]
     with within(f"dataset {name!r}"):
-        own = given if isinstance(given, dict) else {"path": given}
-        _check(own, _DATASET, "path")
-        if "test" in own and "split" in own:
+        if own.test and own.split:
             raise tw.SpecError("give a split or test posts, not both")
-        table = shared | own
-        for key in table.keys() & {"split", "validation"}:
-            tw.resolve("splitter", table[key])
-        paths = [own["path"]] if isinstance(own["path"], str) else own["path"]
-        return Dataset(
+        given = _given(experiment, schema.ProtocolKeys) | _given(own, schema.ProtocolKeys)
+        protocol = schema.ProtocolKeys(**given | ({"split": None} if own.test else {}))
+        if (protocol.closed or protocol.vocabulary_format) and not protocol.vocabulary:
+            raise tw.SpecError("closed and vocabulary_format go with a vocabulary")
+        if min(protocol.sizes or [1]) < 1:
+            raise tw.SpecError("sizes must be 1 or more")
+        dataset = Dataset(
             name=name,
-            paths=tuple(_path(path, folder) for path in _items(paths, str, "path")),
-            test=_path(own["test"], folder) if "test" in own else None,
-            core=table.get("core", 1),
-            split=None if "test" in own else table.get("split"),
-            validation=table.get("validation"),
-            reading={key: own[key] for key in _READING if key in own},
+            paths=tuple(_path(path, folder) for path in own.path),
+            test=_path(own.test, folder) if own.test else None,
+            vocabulary=_path(protocol.vocabulary, folder) if protocol.vocabulary else None,
+            protocol=protocol,
+            reading=_given(own, schema.ReadingKeys),
         )
+        for spec in filter(None, [protocol.validation, *map(dataset.split_at, dataset.sizes)]):
+            tw.resolve("splitter", spec)
+        return dataset
+
+
+def _contender(name: str, experiment: schema.ExperimentKeys, folder: Path) -> Contender | Imported:
+    own = experiment.recommenders[name]
+    with within(f"recommender {name!r}"):
+        datasets = tuple(own.datasets or experiment.datasets)
+        for stranger in set(datasets) - set(experiment.datasets):
+            raise tw.SpecError(tw.unknown("dataset", stranger, experiment.datasets))
+        if own.spec is None:
+            return Imported(name, datasets, tuple(_path(p, folder) for p in own.rankings or ()))
+        tuning = (
+            Search.of(own.spec, own.search, own.trials or _TRIALS, own.sampler or "tpe")
+            if own.search
+            else Grid.of(own.spec, own.grid)
+        )
+        new_tags = experiment.new_tags if own.new_tags is None else own.new_tags
+        return Contender(name, datasets, tuning, new_tags)
 
 
 def _path(text: str, folder: Path) -> Path:
@@ -166,39 +180,3 @@ def _path(text: str, folder: Path) -> Path:
     # A relative folder in a variable is meant from where the user stands, as in a shell.
     expanded = Path(Template(text).safe_substitute(os.environ)).expanduser()
     return expanded if text.startswith("$") else folder / expanded
-
-
-def _contenders(given: Any, datasets: list[str]) -> list[Contender]:
-    if isinstance(given, list):
-        given = {spec: spec for spec in _items(given, str, "recommenders")}
-    contenders = []
-    for name, value in given.items():
-        with within(f"recommender {name!r}"):
-            table = value if isinstance(value, dict) else {"spec": value}
-            _check(table, _RECOMMENDER, "spec")
-            wanted = _items(table.get("datasets", datasets), str, "datasets")
-            for stranger in set(wanted) - set(datasets):
-                raise tw.SpecError(tw.unknown("dataset", stranger, datasets))
-            found = candidates(table["spec"], table.get("grid", {}))
-            contenders.append(Contender(name, found, wanted))
-    return contenders
-
-
-def _check(table: Mapping[str, Any], types: Mapping[str, Any], *required: str) -> None:
-    for key, value in table.items():
-        if key not in types:
-            raise tw.SpecError(tw.unknown("key", key, types))
-        allowed = types[key] if isinstance(types[key], tuple) else [types[key]]
-        if type(value) not in allowed:
-            raise tw.SpecError(f"{key} must be {' or '.join(_TYPES[one] for one in allowed)}")
-    for key in required:
-        if not table.get(key):
-            raise tw.SpecError(f"{key} is missing or empty")
-
-
-def _items(values: Any, kind: type, key: str) -> tuple[Any, ...]:
-    if not values or any(type(value) is not kind for value in values):
-        raise tw.SpecError(f"{key} must have one or more items, each {_TYPES[kind]}")
-    if len(set(values)) < len(values):
-        raise tw.SpecError(f"{key} has the same item twice")
-    return tuple(values)

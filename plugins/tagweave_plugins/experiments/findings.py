@@ -1,8 +1,8 @@
-"""What a run found, and the files of its results folder."""
+"""What an experiment found, and the files of its results folder."""
 
 import gzip
 import json
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
@@ -10,32 +10,30 @@ import attrs
 import pandas as pd
 
 import tagweave as tw
-from tagweave_plugins.experiments.cells import Cell, Failure, Record
-from tagweave_plugins.experiments.comparison import Comparison
+from tagweave_plugins.experiments.analysis.comparison import Comparison, tidy_tables
 from tagweave_plugins.experiments.experiment import Experiment
 from tagweave_plugins.experiments.report.page import write_report
-from tagweave_plugins.shared.spreadsheets import guarded
+from tagweave_plugins.experiments.report.text import csv_bytes
+from tagweave_plugins.experiments.runs import Failure, Place, Record
 
 FORMAT = 1
+TABLES = ("metrics", "pairs", "curves", "thresholds", "runs", "sweeps")
+FILES = ("report.html", "results.json", "rankings.jsonl.gz", *(f"{name}.csv" for name in TABLES))
 
 
-@attrs.define(eq=False)
-class Run:
-    """A cell, what it depends on, and how it went."""
+@attrs.frozen(eq=False)
+class FinishedRun:
+    """A run, what it depends on, and how it went."""
 
-    cell: Cell
+    place: Place
     inputs: dict[str, Any]
-    outcome: Record | Failure | None = None
+    outcome: Record | Failure
     reused: bool = False
 
-    @property
-    def names(self) -> dict[str, Any]:
-        return dict(zip(("dataset", "seed", "recommender"), self.cell.place, strict=True))
-
     def summary(self, metrics: Iterable[str]) -> dict[str, Any]:
-        row = self.names | {"split": self.inputs["split"], "data": self.inputs["data"]}
-        if not isinstance(self.outcome, Record):
-            return row | {"error": self.outcome and self.outcome.message}
+        row = self.place._asdict() | {"split": self.inputs["split"], "data": self.inputs["data"]}
+        if isinstance(self.outcome, Failure):
+            return row | {"error": self.outcome.message}
         result = self.outcome.result
         return row | {
             "spec": result.recommender,
@@ -47,20 +45,10 @@ class Run:
             "error": None,
         }
 
-    def sweep(self) -> Iterator[dict[str, Any]]:
-        """A row for each fold and candidate, with its figure on the validation posts."""
-        if not isinstance(self.outcome, Record):
-            return
-        for fold, values in enumerate(self.outcome.validation):
-            for place, candidate in enumerate(self.cell.contender.candidates):
-                yield self.names | {
-                    "fold": fold,
-                    "point": candidate.point,
-                    "spec": self.inputs["candidates"][place],
-                    "metric": self.cell.metric,
-                    "value": values[place],
-                    "chosen": place == self.outcome.chosen[fold],
-                }
+    def sweep(self) -> list[dict[str, Any]]:
+        """A row for each fold and tuned point, with its figures on the validation posts."""
+        rows = self.outcome.sweep if isinstance(self.outcome, Record) else []
+        return [self.place._asdict() | row for row in rows]
 
 
 @attrs.frozen(eq=False)
@@ -68,18 +56,16 @@ class Findings:
     """Every run of an experiment, and a comparison for each dataset that has any result."""
 
     experiment: Experiment
-    runs: list[Run]
+    runs: list[FinishedRun]
     comparisons: list[Comparison]
 
     @property
     def failures(self) -> dict[str, Failure]:
-        return {str(run.cell): run.outcome for run in self.runs if isinstance(run.outcome, Failure)}
+        return {str(r.place): r.outcome for r in self.runs if isinstance(r.outcome, Failure)}
 
     def tables(self) -> dict[str, pd.DataFrame]:
-        """The tidy tables `metrics`, `curves`, `runs` and `sweeps`."""
-        return {
-            "metrics": _stacked({one.dataset: one.estimates for one in self.comparisons}),
-            "curves": _stacked({one.dataset: one.curves for one in self.comparisons}),
+        """The tidy tables `metrics`, `pairs`, `curves`, `thresholds`, `runs` and `sweeps`."""
+        return tidy_tables(self.comparisons) | {
             "runs": pd.DataFrame(run.summary(self.experiment.metrics) for run in self.runs),
             "sweeps": pd.DataFrame(row for run in self.runs for row in run.sweep()),
         }
@@ -102,35 +88,31 @@ class Findings:
                 for one in self.comparisons
             },
             **tables,
-            "failures": {cell: failure._asdict() for cell, failure in self.failures.items()},
+            "failures": {run: failure._asdict() for run, failure in self.failures.items()},
         }
 
     def write(self, folder: Path) -> None:
-        texts = {f"{name}.csv": _csv(table) for name, table in self.tables().items()}
-        texts["results.json"] = json.dumps(self.to_dict(), indent=1)
-        for name, text in texts.items():
+        tables = self.tables()
+        contents = {f"{name}.csv": csv_bytes(table) for name, table in tables.items()}
+        contents["results.json"] = json.dumps(self.to_dict(), indent=1).encode()
+        for name, content in contents.items():
             with tw.atomic_write(folder / name) as file:
-                file.write(text.encode(errors="backslashreplace"))
+                file.write(content)
         self._write_rankings(folder / "rankings.jsonl.gz")
-        failures = {cell: failure.message for cell, failure in self.failures.items()}
-        versions = {k: v for run in self.runs for k, v in run.inputs["versions"].items()}
-        title = self.experiment.title
-        write_report(folder / "report.html", title, self.comparisons, failures, versions)
+        write_report(
+            folder / "report.html",
+            self.comparisons,
+            title=self.experiment.title,
+            tables=tables,
+            failures={run: failure.message for run, failure in self.failures.items()},
+            versions={k: v for run in self.runs for k, v in run.inputs["versions"].items()},
+        )
 
     def _write_rankings(self, path: Path) -> None:
         with tw.atomic_write(path, private=True) as file, gzip.GzipFile("", "w", 1, file) as lines:
             for run in self.runs:
                 if isinstance(run.outcome, Record):
-                    rows = run.outcome.result.answers.drop(columns="title").assign(**run.names)
+                    answers = run.outcome.result.answers.drop(columns="title")
+                    rows = answers.assign(**run.place._asdict())
                     text = rows.to_json(orient="records", lines=True, double_precision=15)
                     lines.write(text.encode())
-
-
-def _stacked(frames: dict[str, pd.DataFrame]) -> pd.DataFrame:
-    return pd.concat(frames, names=["dataset"]).reset_index(0) if frames else pd.DataFrame()
-
-
-def _csv(table: pd.DataFrame) -> str:
-    cells = table.map(lambda cell: json.dumps(cell) if isinstance(cell, dict) else cell)
-    cells = cells.map(lambda cell: guarded(cell) if isinstance(cell, str) else cell)
-    return cells.to_csv(index=False, lineterminator="\r\n")

@@ -1,10 +1,9 @@
-"""Everything that a cell's result depends on, so that it is reused only while that stands."""
+"""Everything that a run's result depends on, so that it is reused only while that stands."""
 
 import hashlib
 import platform
 import re
 import sys
-from collections.abc import Iterable
 from contextlib import suppress
 from functools import cache
 from importlib import metadata
@@ -12,36 +11,29 @@ from pathlib import Path
 from typing import Any
 
 import tagweave as tw
-from tagweave_plugins.experiments.cells import Cell, Setting
+from tagweave_plugins.experiments.datasets import Setting, seeded
+from tagweave_plugins.experiments.runs import Run
 
 _first_seen: dict[str, str | None] = {}
 
 
-def data_hash(parts: Iterable[tw.Folksonomy]) -> str:
-    """The SHA-256 of some posts as they were read, whatever their file's name or row order."""
-    digest = hashlib.sha256()
-    for part in parts:
-        frame = part.to_frame().sort_index(axis="columns")
-        digest.update(frame.to_json(orient="split", date_format="iso", date_unit="us").encode())
-    return digest.hexdigest()
-
-
-def inputs_of(cell: Cell, setting: Setting, data: str) -> dict[str, Any]:
-    """A cell's inputs, given the hash of its data. A version or code that is unknown is None."""
-    recommenders = cell.contender.recommenders
+def inputs_of(run: Run, setting: Setting) -> dict[str, Any]:
+    """A run's inputs. A version or code that is unknown is None."""
+    recommenders = [candidate.recommender for candidate in run.contender.tuning.candidates]
     components: list[object] = [*recommenders]
-    tuning = None
-    if len(recommenders) > 1:
-        validation = setting.validation
-        tuning = {"metric": cell.metric, "split": validation and tw.spec_of(validation)}
-        components += [tw.metric_at(cell.metric)[0], *([validation] if validation else [])]
+    if tuning := run.contender.tuning.method:
+        validation = seeded(setting.validation, run.place.seed)
+        tuning = tuning | {"metrics": list(run.metrics), "split": tw.spec_of(validation)}
+        components += [validation, *(tw.metric_at(name)[0] for name in run.metrics)]
     packages = {"tagweave", "tagweave_plugins"}
     packages |= {type(one).__module__.partition(".")[0] for one in tw.components_in(components)}
     return {
-        "data": data,
+        "data": setting.hash,
         "split": setting.split,
-        "seed": cell.seed,
+        "seed": run.place.seed,
         "candidates": [tw.spec_of(recommender) for recommender in recommenders],
+        "depth": run.depth,
+        "new_tags": run.contender.new_tags,
         "tuning": tuning,
         "versions": _with_requirements(tw.versions(components)),
         "code": {package: _code_hash(package) for package in sorted(packages)},

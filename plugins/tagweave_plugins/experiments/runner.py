@@ -1,7 +1,7 @@
-"""Running an experiment: plan its cells, reuse those that are done, and gather what they found."""
+"""Running an experiment: plan its runs, reuse those that are done, and gather what they found."""
 
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator, Sequence
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -10,26 +10,23 @@ import attrs
 import pandas as pd
 
 import tagweave as tw
-from tagweave_plugins.experiments.cells import Cell, Failure, Record, Setting, joined, run_cell
-from tagweave_plugins.experiments.comparison import Comparison
-from tagweave_plugins.experiments.experiment import Dataset, Experiment, read_experiment, within
-from tagweave_plugins.experiments.findings import Findings, Run
-from tagweave_plugins.experiments.grids import seeded
-from tagweave_plugins.experiments.provenance import data_hash, inputs_of
+from tagweave_plugins.experiments import exchange
+from tagweave_plugins.experiments.analysis.comparison import Comparison
+from tagweave_plugins.experiments.datasets import Prepared, Setting, prepare
+from tagweave_plugins.experiments.experiment import (
+    Contender,
+    Experiment,
+    Imported,
+    read_experiment,
+    within,
+)
+from tagweave_plugins.experiments.findings import FILES, Findings, FinishedRun
+from tagweave_plugins.experiments.provenance import inputs_of
+from tagweave_plugins.experiments.report.files import check_apart
+from tagweave_plugins.experiments.report.text import file_stem
+from tagweave_plugins.experiments.runs import Failure, Place, Record, Run, joined, perform
 from tagweave_plugins.experiments.store import Store
-
-
-@attrs.frozen(eq=False)
-class _Prepared:
-    """A dataset, with the setting that each seed gives and the hash of that setting's folds."""
-
-    dataset: Dataset
-    posts: tw.Folksonomy
-    split: str
-    hash: str
-    private: bool
-    settings: dict[int, Setting]
-    hashes: dict[int, str]
+from tagweave_plugins.experiments.tuning import Search
 
 
 def run_experiment(
@@ -41,98 +38,160 @@ def run_experiment(
 ) -> Findings:
     """Run an experiment file, and write its results in the folder `output`.
 
-    Cells that are already there are reused, unless `fresh`. The `executor` runs the
+    Runs that are already there are reused, unless `fresh`. The `executor` performs the
     others, and only this process writes.
     """
-    experiment = read_experiment(path)
-    prepared = [_prepare(dataset, experiment.seeds) for dataset in experiment.datasets]
-    settings = {(p.dataset.name, seed): p.settings[seed] for p in prepared for seed in p.settings}
-    store = Store.within(Path(output))
-    runs = {run.cell.place: run for data in prepared for run in _plan(experiment, data)}
-    for run in [] if fresh else runs.values():
-        run.outcome = store.load(run.inputs, run.cell.contender.name)
-        run.reused = run.outcome is not None
+    experiment, folder = read_experiment(path), Path(output)
+    _check_folder(folder, experiment.inputs)
+    prepared = _prepare(experiment)
+    settings = {(p.name, seed): p.settings[seed] for p in prepared for seed in p.settings}
+    plan = dict(_plan(experiment, prepared))
+    done = {run.place: run for run in _imported(experiment, plan, settings)}
+    runs = [Run(p, c, experiment.metrics) for p, c in plan.items() if isinstance(c, Contender)]
+    performed = _perform(runs, settings, Store.within(folder), fresh, executor)
+    done |= {run.place: run for run in performed}
 
-    waiting = [run.cell for run in runs.values() if not run.reused]
-    if len(waiting) < len(runs):
-        tw.notice(f"Reusing {len(runs) - len(waiting):,} of {len(runs):,} cells")
-    with tw.progress("Cells", len(waiting)) as advance:
-        work = partial(run_cell, settings=settings)
-        for cell, outcome in executor.map(work, waiting, ordered=False):
-            run = runs[cell.place]
-            run.outcome = outcome
-            if isinstance(outcome, Failure):
-                tw.notice(f"{cell} failed: {outcome.message}")
-            else:
-                store.save(run.inputs, outcome)
-                split = run.inputs["split"]
-                tw.observe(outcome.result, dataset=cell.dataset, split=split, seed=cell.seed)
-            advance(1)
-
-    compared = [_compare(experiment, data, list(runs.values())) for data in prepared]
-    findings = Findings(experiment, list(runs.values()), [one for one in compared if one])
+    compared = [_compare(experiment, data, done) for data in prepared]
+    findings = Findings(experiment, [done[p] for p in plan], [one for one in compared if one])
     with tw.progress("Writing the results"):
-        findings.write(Path(output))
+        findings.write(folder)
     return findings
 
 
-def _prepare(dataset: Dataset, seeds: Iterable[int]) -> _Prepared:
-    with within(f"dataset {dataset.name!r}"):
-        whole, test = dataset.read()
-        given = [whole, *([test] if test else [])]
-        default, _, posts = tw.prepare(whole, split=dataset.split, test=test, core=dataset.core)
-        # The core's own choice of split comes back with a seed that the user did not give.
-        spec = dataset.split or (None if test else _without_seed(default))
-        settings, hashes = {}, {}
-        for seed in seeds:
-            splitter = seeded(spec, seed) if spec else None
-            split, folds, _ = tw.prepare(posts, split=splitter, test=test)
-            validation = seeded(dataset.validation, seed) if dataset.validation else splitter
-            settings[seed] = Setting(split, folds, validation)
-            hashes[seed] = data_hash(part for fold in folds for part in fold)
-    private = any(part.private.any() for part in given)
-    return _Prepared(dataset, posts, spec or default, data_hash(given), private, settings, hashes)
+def export_experiment(path: str | os.PathLike[str], output: str | os.PathLike[str]) -> None:
+    """Write the folds of every dataset and seed in `output`, for other programs to answer."""
+    experiment = read_experiment(path)
+    folds = {
+        f"{number}-{file_stem(data.name)}/seed-{seed}": setting.folds
+        for number, data in enumerate(_prepare(experiment), 1)
+        for seed, setting in data.settings.items()
+    }
+    exchange.export(folds, Path(output), experiment.inputs)
 
 
-def _without_seed(split: str) -> str:
-    return tw.spec_of(tw.resolve("splitter", split), defaults=False)
+def _check_folder(folder: Path, inputs: Sequence[Path]) -> None:
+    check_apart(folder, inputs)
+    for name in FILES if folder.is_dir() else []:
+        tw.check_output(folder / name, *inputs)
 
 
-def _plan(experiment: Experiment, data: _Prepared) -> Iterator[Run]:
-    for seed, setting in data.settings.items():
-        for contender in experiment.contenders:
-            if data.dataset.name in contender.datasets:
-                cell = Cell(data.dataset.name, seed, contender, experiment.metrics[0])
-                yield Run(cell, inputs_of(cell, setting, data.hashes[seed]))
+def _prepare(experiment: Experiment) -> list[Prepared]:
+    prepared: list[Prepared] = []
+    for dataset in experiment.datasets:
+        with within(f"dataset {dataset.name!r}"):
+            prepared += prepare(dataset, experiment.seeds)
+    if len({data.name for data in prepared}) < len(prepared):
+        raise tw.SpecError("a dataset has the name that another has at one of its sizes")
+    return prepared
 
 
-def _compare(experiment: Experiment, data: _Prepared, runs: list[Run]) -> Comparison | None:
+def _plan(
+    experiment: Experiment, prepared: Sequence[Prepared]
+) -> Iterator[tuple[Place, Contender | Imported]]:
+    for data in prepared:
+        for seed in data.settings:
+            for contender in experiment.contenders:
+                if data.dataset.name in contender.datasets:
+                    yield Place(data.name, seed, contender.name), contender
+
+
+def _imported(
+    experiment: Experiment,
+    plan: dict[Place, Contender | Imported],
+    settings: dict[tuple[str, int], Setting],
+) -> Iterator[FinishedRun]:
+    depth = tw.depth_for(experiment.metrics)
+    for contender in experiment.contenders:
+        if not isinstance(contender, Imported):
+            continue
+        with within(f"recommender {contender.name!r}"):
+            rankings = exchange.Rankings.read(contender.paths)
+            places = [place for place in plan if place.recommender == contender.name]
+            alone = len({settings[place.dataset, place.seed].hash for place in places}) == 1
+            for place in places:
+                setting = settings[place.dataset, place.seed]
+                result = rankings.result(setting.folds, contender.name, depth, need_ids=not alone)
+                inputs = {"data": setting.hash, "split": setting.split, "versions": {}}
+                yield FinishedRun(place, inputs, Record(result))
+
+
+def _perform(
+    runs: Sequence[Run],
+    settings: dict[tuple[str, int], Setting],
+    store: Store,
+    fresh: bool,
+    executor: tw.Executor,
+) -> Iterator[FinishedRun]:
+    """Each run's outcome: from the store if it is there, and otherwise measured and saved."""
+    inputs = {r.place: inputs_of(r, settings[r.place.dataset, r.place.seed]) for r in runs}
+
+    def with_folds(place: Place, record: Record) -> Record:
+        folds = settings[place.dataset, place.seed].folds
+        result = attrs.evolve(record.result, folds=folds, label=place.recommender)
+        return attrs.evolve(record, result=result)
+
+    waiting = []
+    for run in runs:
+        if record := None if fresh else store.load(inputs[run.place]):
+            yield FinishedRun(run.place, inputs[run.place], with_folds(run.place, record), True)
+        else:
+            waiting.append(run)
+    if len(waiting) < len(runs):
+        tw.notice(f"Reusing {len(runs) - len(waiting):,} of {len(runs):,} runs")
+    with tw.progress("Runs", len(waiting)) as advance:
+        work = partial(perform, settings=settings)
+        for place, outcome in executor.map(work, waiting, ordered=False):
+            if isinstance(outcome, Failure):
+                tw.notice(f"{place} failed: {outcome.message}")
+            else:
+                store.save(inputs[place], outcome)
+                outcome, split = with_folds(place, outcome), inputs[place]["split"]
+                tw.observe(outcome.result, dataset=place.dataset, split=split, seed=place.seed)
+            yield FinishedRun(place, inputs[place], outcome)
+            advance(1)
+
+
+def _compare(
+    experiment: Experiment, data: Prepared, done: dict[Place, FinishedRun]
+) -> Comparison | None:
     """Pool the seeds of each contender. One that lacks a seed cannot be paired, and is left out."""
     results: list[tw.Result] = []
     sweeps: list[dict[str, Any]] = []
     for contender in experiment.contenders:
-        own = [r for r in runs if r.cell.place[::2] == (data.dataset.name, contender.name)]
+        places = [Place(data.name, seed, contender.name) for seed in experiment.seeds]
+        own = [done[place] for place in places if place in done]
         records = [run.outcome for run in own if isinstance(run.outcome, Record)]
         if len(records) == len(experiment.seeds):
             results.append(joined([record.result for record in records], "seed", experiment.seeds))
             sweeps += [row for run in own for row in run.sweep()]
     if not results:
         return None
-    facts = {"seeds": ", ".join(str(seed) for seed in experiment.seeds), "hash": data.hash}
-    if data.dataset.core > 1:
-        facts = {"pruning": f"{data.dataset.core}-core"} | facts
-    if sweeps:
-        split = data.dataset.validation or (
-            "the default split" if data.dataset.test else data.split
-        )
-        facts = {"validation": f"{split}, within the training posts"} | facts
     return Comparison(
-        dataset=data.dataset.name,
-        results=tw.Results(tuple(results), data.split, data.posts.stats()),
+        dataset=data.name,
+        results=tw.Results(tuple(results), data.split, data.stats),
         baseline=experiment.baseline,
         examples=experiment.examples and not data.private,
         seeds=len(experiment.seeds),
         metrics=experiment.metrics,
         sweeps=pd.DataFrame(sweeps),
-        facts=facts,
+        searched=frozenset(
+            c.name
+            for c in experiment.contenders
+            if isinstance(c, Contender) and isinstance(c.tuning, Search)
+        ),
+        facts=_facts(data, tuned=bool(sweeps)),
+        curve_point=data.curve_point,
     )
+
+
+def _facts(data: Prepared, tuned: bool) -> dict[str, str]:
+    protocol, facts = data.dataset.protocol, {}
+    if tuned:
+        specs = dict.fromkeys(setting.validation for setting in data.settings.values())
+        facts["validation"] = f"{' or '.join(specs)}, within the training posts"
+    if protocol.sample:
+        shares = attrs.asdict(protocol.sample).items()
+        facts["sample"] = ", ".join(f"{100 * s:g}% of the {name}" for name, s in shares if s < 1)
+    if (protocol.core or 1) > 1:
+        facts["pruning"] = f"{protocol.core}-core"
+    return facts | {"seeds": ", ".join(map(str, data.settings)), "hash": data.hash}

@@ -1,4 +1,4 @@
-"""Finished cells on disk, each in a file that is named by the hash of its inputs."""
+"""Finished runs on disk, each in a file that is named by the hash of its inputs."""
 
 import gzip
 import hashlib
@@ -11,12 +11,14 @@ import attrs
 import pandas as pd
 
 import tagweave as tw
-from tagweave_plugins.experiments.cells import Record
+from tagweave_plugins.experiments.runs import Record
+
+_SAVED = ("recommender", "label", "fit_seconds", "query_seconds", "depth")
 
 
 @attrs.frozen
 class Store:
-    """The cells of one results folder."""
+    """The saved runs of one results folder."""
 
     folder: Path
 
@@ -33,26 +35,24 @@ class Store:
         return cls(folder)
 
     def save(self, inputs: dict[str, Any], record: Record) -> None:
-        stored = attrs.asdict(
-            record, filter=lambda a, _: a.name not in ("component", "folds", "rerun", "_reruns")
-        )
-        stored["result"]["answers"] = record.result.answers.to_dict("list")
+        result = {name: getattr(record.result, name) for name in _SAVED}
+        result["answers"] = record.result.answers.to_dict("list")
+        stored = attrs.asdict(record, recurse=False) | {"result": result, "inputs": inputs}
         with tw.atomic_write(self._path(inputs), private=True) as file:
-            file.write(gzip.compress(json.dumps({"inputs": inputs, **stored}).encode(), 1))
+            file.write(gzip.compress(json.dumps(stored).encode(), 1))
 
-    def load(self, inputs: dict[str, Any], label: str) -> Record | None:
-        """The record of a cell with just these inputs, if there is one that can be trusted."""
+    def load(self, inputs: dict[str, Any]) -> Record | None:
+        """The record of a run with just these inputs, if there is one that can be trusted."""
         path = self._path(inputs)
         if None in [*inputs["versions"].values(), *inputs["code"].values()] or not path.exists():
             return None
         try:
             stored = json.loads(gzip.decompress(path.read_bytes()))
             result = stored["result"]
-            result |= {"label": label, "answers": pd.DataFrame(result["answers"])}
-            tuning = stored["chosen"], stored["validation"], stored["tune_seconds"]
-            return Record(tw.Result(**result), *tuning)
+            result["answers"] = pd.DataFrame(result["answers"])
+            return Record(tw.Result(**result), stored["sweep"], stored["tune_seconds"])
         except (OSError, EOFError, zlib.error, ValueError, LookupError, TypeError):
-            tw.notice(f"{path} is damaged, so that cell runs again")
+            tw.notice(f"{path} is damaged, so that run is repeated")
             return None
 
     def _path(self, inputs: dict[str, Any]) -> Path:

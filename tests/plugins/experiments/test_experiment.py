@@ -2,15 +2,16 @@ import pytest
 
 import tagweave as tw
 from helpers import POSTS, write_jsonl
+from tagweave_plugins.experiments.datasets import seeded
 from tagweave_plugins.experiments.experiment import read_experiment
-from tagweave_plugins.experiments.grids import candidates, seeded
+from tagweave_plugins.experiments.tuning import Grid
 
 DATA = 'datasets.d = "posts.jsonl"\n'
 GOOD = DATA + 'recommenders = ["popular"]\n'
 
 
 def specs(spec, **grid):
-    return [tw.spec_of(one.recommender, defaults=False) for one in candidates(spec, grid)]
+    return [tw.spec_of(one.recommender, defaults=False) for one in Grid.of(spec, grid).candidates]
 
 
 def test_a_grid_is_a_product():
@@ -65,15 +66,35 @@ def test_paths_follow_the_file_and_the_environment(tmp_path, monkeypatch):
         (GOOD + 'datasets.e = "absent.jsonl"', "absent.jsonl: no such file"),
         (GOOD + 'datasets.e = "$NOT_SET/a"', "environment variable NOT_SET"),
         (GOOD + 'datasets.e = {path = "a", test = "b", split = "temporal"}', "not both"),
+        (GOOD + 'seeds = [0, "1"]', "seeds[1] must be a whole number"),
+        (GOOD + "sample = 0.5", "sample must be a table"),
+        (GOOD + "sample.user = 0.5", "sample: unknown key 'user'; did you mean 'users'"),
+        (GOOD + "sample.users = 25", "'users' must be <= 1"),
+        (GOOD + "sizes = [100]", "a fold has 5 training posts"),
+        (GOOD + "closed = true", "go with a vocabulary"),
+        (GOOD + "datasets.e.path = 1", "datasets.e.path[0] must be text"),
+        (GOOD + 'datasets.e.paths = "a"', "did you mean 'path'"),
+        (DATA + "recommenders = [1]", "must be text"),
+        (DATA + "recommenders.a = {}", "either a spec or rankings"),
+        (DATA + 'recommenders.a.rankings = "absent.jsonl"', "cannot read absent.jsonl"),
+        (DATA + 'recommenders.a = {spec = "item_knn", trials = 3}', "go with a search"),
+        (DATA + 'recommenders.a = {spec = "item_knn", search.k = {low=1}}', "k.high is missing"),
+        (DATA + 'recommenders.a = {spec = "item_knn", search.k = {low=0, high=3}}', ">= 1"),
         (DATA + 'recommenders = ["folkrnk"]', "did you mean 'folkrank'"),
-        (DATA + '[recommenders]\na = "popular"\nseeds = [1]', "'seeds': spec must be text"),
+        (
+            DATA + '[recommenders]\na = "popular"\nseeds = [1]',
+            "recommenders.seeds.spec must be text",
+        ),
         (DATA + 'recommenders.a = {spec = "popular", datasets = ["e"]}', "unknown dataset 'e'"),
         (DATA + 'recommenders.a = {spec = "item_knn", grid.kk = [1]}', "did you mean 'k'"),
         (DATA + 'recommenders.a = {spec = "item_knn", grid.k = [1, 0]}', "'k' must be >= 1"),
         (DATA + 'recommenders.a = {spec = "item_knn", grid.k = 1}', "must be a list"),
         (DATA + 'recommenders.a = {spec = "item_knn(k=2)", grid.k = [1]}', "given twice"),
         (DATA + 'recommenders.a = {spec = "hybrid(popular)", grid.alpha = [1]}', "two members"),
-        (DATA + f'recommenders.a = {{spec = "item_knn", grid.k = {[1] * 1001}}}', "1,001 points"),
+        (
+            DATA + f'recommenders.a = {{spec = "item_knn", grid.k = {list(range(1001))}}}',
+            "1,001 points",
+        ),
     ],
     ids=lambda value: value[-30:],
 )

@@ -12,9 +12,7 @@ import pytest
 import tagweave as tw
 from helpers import post, write_jsonl
 from tagweave.registry.entries import registry, version
-from tagweave_plugins.experiments import provenance, statistics
-from tagweave_plugins.experiments.report import page
-from tagweave_plugins.experiments.runner import run_experiment
+from tagweave_plugins.experiments import provenance
 from tagweave_plugins.recommenders.counting import PopularModel, UserTagsModel
 from tagweave_plugins.synthetic import generate
 
@@ -30,22 +28,9 @@ tuned = { spec = "hybrid(user_tags, popular)", grid.alpha = [0, 0.5, 1] }
 """
 
 
-@pytest.fixture(autouse=True)
-def quick_reports(monkeypatch):
-    monkeypatch.setattr(statistics, "RESAMPLES", 250)
-    monkeypatch.setattr(page, "pictures", lambda *_: [])
-
-
 @pytest.fixture
-def run(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-
-    def run(text=BASE, rows=ROWS, **options):
-        write_jsonl(tmp_path / "posts.jsonl", rows)
-        (tmp_path / "e.toml").write_text(text, encoding="utf-8")
-        return run_experiment("e.toml", "e-results", **options)
-
-    return run
+def run(experiment):
+    return lambda text=BASE, rows=ROWS, **options: experiment(text, rows, **options)
 
 
 def reused(findings):
@@ -90,11 +75,12 @@ def test_tuning_never_sees_the_test_posts(run, tmp_path):
 def test_each_fold_tunes_on_its_own_past(run):
     text = BASE.replace('"leave_post_out"', '"replay(folds=2)"\nvalidation = "temporal"')
     record = run(text).runs[1].outcome
-    for fold, figures in zip(
-        tw.prepare(ROWS, split="replay(folds=2)")[1], record.validation, strict=True
-    ):
+    halves = [row for row in record.sweep if row["point"] == {"alpha": 0.5}]
+    for fold, row in zip(tw.prepare(ROWS, split="replay(folds=2)")[1], halves, strict=True):
         expected = tw.evaluate(fold.train, "hybrid(user_tags, popular)", split="temporal")
-        assert figures[1] == pytest.approx(expected[0]["f1@5"])
+        assert row["value"] == row["f1@5"]
+        for metric in "f1@5", "recall@5", "precision@5":
+            assert row[metric] == pytest.approx(expected[0][metric])
     assert set(record.result.answers["fold"]) == {0, 1}
 
 
@@ -209,7 +195,7 @@ def test_a_class_from_no_package_is_never_reused(run, fresh_registry):
     assert reused(run(BASE + 'moody = "moody"')) == [True, True, False]
 
 
-def test_a_failing_cell_is_reported_and_the_others_go_on(run, cli, tmp_path, fresh_registry):
+def test_a_failing_run_is_reported_and_the_others_go_on(run, cli, tmp_path, fresh_registry):
     tw.register(Moody)
     text = BASE.replace("[0]", "[0, 1]").replace("base =", 'moody = "moody(fails_on=0)"\nbase =')
     findings = run(text)
@@ -221,14 +207,14 @@ def test_a_failing_cell_is_reported_and_the_others_go_on(run, cli, tmp_path, fre
     assert "out of &lt;luck&gt;" in (tmp_path / "e-results/report.html").read_text()
 
 
-def test_every_cell_may_fail(run):
+def test_every_run_may_fail(run):
     findings = run('datasets.d = "posts.jsonl"\nrecommenders = ["word_tags(fields=absent)"]')
     assert (len(findings.failures), findings.comparisons) == (1, [])
 
 
 def test_an_interrupted_run_resumes(run):
-    def interrupted(function, cells, ordered):
-        yield function(cells[0])
+    def interrupted(function, runs, ordered):
+        yield function(runs[0])
         raise KeyboardInterrupt
 
     with pytest.raises(KeyboardInterrupt):
@@ -236,17 +222,17 @@ def test_an_interrupted_run_resumes(run):
     assert reused(run()) == [True, False]
 
 
-def test_a_damaged_cell_runs_again(run, tmp_path):
+def test_a_damaged_run_is_repeated(run, tmp_path):
     run()
-    cell = next((tmp_path / "e-results/cells").iterdir())
-    cell.write_bytes(cell.read_bytes()[:100])
+    saved = next((tmp_path / "e-results/cells").iterdir())
+    saved.write_bytes(saved.read_bytes()[:100])
     assert sorted(reused(run())) == [False, True]
 
 
-def test_cells_are_small_and_may_run_elsewhere_in_any_order(run):
-    def elsewhere(function, cells, ordered):
+def test_runs_are_small_and_may_run_elsewhere_in_any_order(run):
+    def elsewhere(function, runs, ordered):
         function = pickle.loads(pickle.dumps(function))
-        for sent in map(pickle.dumps, reversed(cells)):
+        for sent in map(pickle.dumps, reversed(runs)):
             assert len(sent) < 2_000
             yield pickle.loads(pickle.dumps(function(pickle.loads(sent))))
 
@@ -304,3 +290,42 @@ def test_private_posts_stay_out_of_the_report_and_their_files_are_the_owners(run
     assert "True tags" not in report.read_text()
     for file in report.with_name("rankings.jsonl.gz"), *report.with_name("cells").iterdir():
         assert file.stat().st_mode & 0o077 == 0
+
+
+def test_any_cut_off_and_the_spread_across_seeds(run):
+    text = BASE.replace("[0]", "[0, 1, 2]").replace('"f1@5"', '"recall@20", "catalogue_coverage"')
+    run(text)
+    tables = run(text).tables()
+    by_seed = tables["runs"].query("recommender == 'base'")["recall@20"]
+    assert by_seed.iloc[0] == tw.evaluate(ROWS, "popular", split="leave_post_out")[0]["recall@20"]
+    row = tables["metrics"].iloc[0]
+    expected = [by_seed.std(), by_seed.min(), by_seed.max()]
+    assert list(row[["seed_sd", "seed_min", "seed_max"]]) == pytest.approx(expected)
+    whole = tables["metrics"].query("metric == 'catalogue_coverage'")
+    assert set(whole["slice"]) == {"all"}
+    assert whole[["low", "p"]].isna().all(axis=None)
+
+
+def test_a_vocabulary_is_applied_and_a_changed_one_runs_again(run, tmp_path):
+    rows = [post(f"u{u}", f"r{n}", "ab"[n], n + 1) for u in range(3) for n in range(2)]
+    text = 'vocabulary = "v.csv"' + BASE.replace("post_out", "last_out").partition("tuned")[0]
+    for listed, recall in ("a,c", 0), ("a,b", 1):
+        (tmp_path / "v.csv").write_text(f"tag,aliases\n{listed}\n")
+        assert run(text, rows).comparisons[0].results[0]["recall@1"] == recall
+
+
+@pytest.mark.parametrize("name", ["e-results/runs.csv", "e-results/report-files/d-table.md"])
+def test_no_input_is_overwritten(run, tmp_path, name):
+    run()
+    before = write_jsonl(tmp_path / name, ROWS).read_bytes()
+    with pytest.raises(tw.TagweaveError, match="holds the input"):
+        run(BASE.replace("posts.jsonl", name))
+    assert (tmp_path / name).read_bytes() == before
+
+
+def test_no_input_is_overwritten_through_a_link(run, tmp_path):
+    run()
+    (tmp_path / "e-results/runs.csv").unlink()
+    (tmp_path / "e-results/runs.csv").symlink_to(tmp_path / "posts.jsonl")
+    with pytest.raises(tw.TagweaveError, match="also the input"):
+        run()

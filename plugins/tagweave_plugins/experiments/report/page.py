@@ -1,88 +1,41 @@
-"""The HTML page, and the folder of its figures and tables."""
+"""The HTML page."""
 
-import base64
-import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-import attrs
 import jinja2
 import numpy as np
+import pandas as pd
 
 import tagweave as tw
-from tagweave_plugins.experiments.comparison import Comparison
-from tagweave_plugins.experiments.report.figures import Picture, looks_of, pictures
-from tagweave_plugins.experiments.report.tables import Table, main_table, overview, slice_table
-from tagweave_plugins.experiments.report.text import one_line
+from tagweave_plugins.experiments.analysis.comparison import Comparison
+from tagweave_plugins.experiments.report import tables as build
+from tagweave_plugins.experiments.report.drawing import Legend, Picture
+from tagweave_plugins.experiments.report.figures import learning_curves, pictures
+from tagweave_plugins.experiments.report.files import Download, Files, files_folder
+from tagweave_plugins.experiments.report.text import csv_bytes, one_line
+from tagweave_plugins.experiments.report.typesetting import Table
 
 _EXAMPLES, _SUGGESTED = 6, 5
-_WRITTEN = ".written"
-
-
-@attrs.define
-class _Files:
-    """The figures and tables as files, under names that are safe and distinct."""
-
-    contents: dict[str, bytes] = attrs.field(factory=dict)
-
-    def add(self, stem: str, suffix: str, content: bytes) -> dict[str, str]:
-        """Keep a file, and return its name and its content as an address."""
-        words = re.findall(r"\w+", stem.lower())
-        stem = "-".join(word[:20] for word in words).encode()[-120:].decode(errors="ignore")
-        name = f"{stem}.{suffix}"
-        if name in self.contents:
-            name = f"{stem}.{len(self.contents)}.{suffix}"
-        self.contents[name] = content
-        kind = "image/svg+xml" if suffix == "svg" else "text/plain;charset=utf-8"
-        return {"name": name, "address": f"data:{kind};base64,{base64.b64encode(content).decode()}"}
-
-    def table(self, stem: str, table: Table | None) -> dict[str, Any] | None:
-        if table is None:
-            return None
-        markdown = self.add(stem, "md", table.to_markdown().encode())
-        latex = self.add(stem, "tex", table.to_latex().encode())
-        return {"table": table, "files": {"Markdown": markdown, "LaTeX": latex}}
-
-    def figure(self, stem: str, picture: Picture) -> dict[str, Any]:
-        file = self.add(f"{stem} {picture.name}", "svg", picture.svg)
-        return {"caption": picture.caption, "files": {"SVG": file}}
-
-    def write(self, folder: Path) -> None:
-        """Write the files, and remove those of an earlier report, which would now mislead."""
-        try:
-            folder.mkdir(exist_ok=True)
-            listed = folder / _WRITTEN
-            earlier = listed.read_text("utf-8").split() if listed.exists() else []
-            for file in folder.iterdir():
-                if file.name in earlier and file.name not in self.contents:
-                    file.unlink()
-        except OSError as error:
-            raise tw.TagweaveError(f"cannot write in {folder}: {error.strerror}") from error
-        for name, content in {_WRITTEN: "\n".join(self.contents).encode(), **self.contents}.items():
-            with tw.atomic_write(folder / name) as written:
-                written.write(content)
 
 
 def write_report(
     path: Path,
-    title: str,
     comparisons: Sequence[Comparison],
+    *,
+    title: str,
+    tables: Mapping[str, pd.DataFrame],
     failures: Mapping[str, str],
     versions: Mapping[str, str | None],
 ) -> None:
-    """Write the page at `path`, and its figures and tables in a folder named after it."""
-    files, looks = _Files(), looks_of(comparisons)
-    sections = [
-        {
-            "comparison": one,
-            "main": files.table(f"{one.dataset} table", main_table(one)),
-            "slices": files.table(f"{one.dataset} slices", slice_table(one)),
-            "figures": [files.figure(one.dataset, picture) for picture in pictures(one, looks)],
-            "examples": _examples(one) if one.examples else None,
-        }
-        for one in comparisons
-    ]
+    """Write the page at `path`, and its figures and tables in a folder named after it.
+
+    The page offers the tidy `tables` for download.
+    """
+    labels = [label for one in comparisons for label in one.labels]
+    files, legend = Files(), Legend.of(labels, comparisons[0].baseline if comparisons else None)
+    overview = build.overview(comparisons, legend.names) if len(comparisons) > 1 else None
     templates = jinja2.Environment(
         loader=jinja2.PackageLoader("tagweave_plugins.experiments.report", "."),
         autoescape=True,
@@ -93,34 +46,64 @@ def write_report(
     )
     page = templates.get_template("page.html").render(
         title=title,
-        overview=files.table("overview", overview(comparisons)) if len(sections) > 1 else None,
-        sections=sections,
+        data={
+            f"{name}.csv": Download(f"{name}.csv", csv_bytes(table))
+            for name, table in tables.items()
+            if len(table)
+        },
+        overview=_table(files, "overview", overview),
+        learning_curves=[_figure(files, "", one) for one in learning_curves(comparisons, legend)],
+        sections=[_section(one, files, legend) for one in comparisons],
         failures=failures,
         versions=versions,
     )
     with tw.atomic_write(path) as file:
         file.write(page.encode())
-        files.write(path.with_name(f"{path.stem}-files"))
+        files.write(files_folder(path))
 
 
-def _examples(comparison: Comparison) -> dict[str, Any]:
+def _section(comparison: Comparison, files: Files, legend: Legend) -> dict[str, Any]:
+    dataset, names = comparison.dataset, legend.names
+    details = {"pairs": build.pair_table(comparison, names)}
+    details |= {f"slices {n}": t for n, t in enumerate(build.slice_tables(comparison, names), 1)}
+    scored = [one for one in comparison.ranked if one in set(comparison.thresholds["recommender"])]
+    if scored:
+        rows = comparison.thresholds[comparison.thresholds["recommender"] == scored[0]]
+        details["thresholds"] = build.threshold_table(scored[0], rows, names)
+    return {
+        "comparison": comparison,
+        "main": _table(files, f"{dataset} table", build.main_table(comparison, names)),
+        "lead": build.lead(comparison, names),
+        "figures": [_figure(files, dataset, one) for one in pictures(comparison, legend)],
+        "details": [_table(files, f"{dataset} {name}", t) for name, t in details.items() if t],
+        "examples": _examples(comparison, legend) if comparison.examples else None,
+    }
+
+
+def _table(files: Files, title: str, table: Table | None) -> dict[str, Any] | None:
+    if table is None:
+        return None
+    markdown = files.add(title, "md", table.to_markdown().encode())
+    latex = files.add(title, "tex", table.to_latex().encode())
+    return {"table": table, "files": {"Markdown": markdown, "LaTeX": latex}}
+
+
+def _figure(files: Files, dataset: str, picture: Picture) -> dict[str, Any]:
+    title = f"{dataset} {picture.name}"
+    svg, pdf = files.add(title, "svg", picture.svg), files.add(title, "pdf", picture.pdf)
+    return {"caption": picture.caption, "files": {"SVG": svg, "PDF": pdf}}
+
+
+def _examples(comparison: Comparison, legend: Legend) -> dict[str, Any]:
     """Random test posts, with what the baseline and the best of the others suggest for them."""
-    ranked = comparison.estimate()["value"].sort_values(ascending=False, kind="stable").index
-    shown = [label for label in ranked if label != comparison.baseline][:1]
+    shown = [label for label in comparison.ranked if label != comparison.baseline][:1]
     results = [r for r in comparison.results if r.label in (comparison.baseline, *shown)]
     posts = []
     for row in np.random.default_rng(0).permutation(len(comparison.answers))[:_EXAMPLES]:
         post = comparison.answers.iloc[row]
-        suggested = [
-            list(
-                zip(
-                    r.answers["suggested"].iloc[row],
-                    np.vstack([o.hits for o in r.outcomes])[row, :_SUGGESTED],
-                    strict=False,
-                )
-            )
-            for r in results
-        ]
+        truth = set(map(tw.tag_key, post["tags"]))
+        rankings = [result.answers["suggested"].iloc[row][:_SUGGESTED] for result in results]
+        suggested = [[(tag, tw.tag_key(tag) in truth) for tag in tags] for tags in rankings]
         name = post["title"] or post["resource"]
         posts.append({"name": name, "tags": post["tags"], "suggested": suggested})
-    return {"labels": [result.label for result in results], "posts": posts}
+    return {"labels": [legend.names(result.label) for result in results], "posts": posts}

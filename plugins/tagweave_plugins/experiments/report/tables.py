@@ -1,141 +1,176 @@
-"""The report's tables, each built once and set as HTML, Markdown, LaTeX or plain text."""
+"""What the report's tables hold."""
 
-from collections.abc import Callable, Sequence
-from typing import Any, NamedTuple
+from collections.abc import Iterator, Sequence
+from typing import Any
 
-import attrs
 import numpy as np
 import pandas as pd
 
-from tagweave_plugins.experiments.comparison import Comparison
-from tagweave_plugins.experiments.report.text import latex, markdown, metric_title
-from tagweave_plugins.experiments.statistics import RESAMPLES
+from tagweave_plugins.experiments.analysis.comparison import Comparison
+from tagweave_plugins.experiments.analysis.statistics import FEWEST_UNITS, direction, per_query
+from tagweave_plugins.experiments.analysis.thresholds import TAGS
+from tagweave_plugins.experiments.report.names import Names
+from tagweave_plugins.experiments.report.text import metric_title
+from tagweave_plugins.experiments.report.typesetting import Entry, Table
 
 LEVEL = 0.05
+_IN_FULL = Names()
 
 
-class Entry(NamedTuple):
-    """A table's cell. Its `mark` says that it is significantly above or below the baseline."""
-
-    text: str
-    best: bool = False
-    mark: str = ""
-
-
-@attrs.frozen
-class Table:
-    """The first column names the rows, and the others hold figures."""
-
-    caption: str
-    headers: list[str]
-    rows: list[list[Entry]]
-
-    def plain_rows(self) -> list[list[str]]:
-        return self._set(str, "{}", " {}")
-
-    def to_markdown(self) -> str:
-        rule = [":--", *["--:"] * (len(self.headers) - 1)]
-        rows = [list(map(markdown, self.headers)), rule, *self._set(markdown, "**{}**", " {}")]
-        lines = [f"| {' | '.join(row)} |" for row in rows]
-        return "\n".join([*lines, "", f"Table: {markdown(self.caption)}", ""])
-
-    def to_latex(self) -> str:
-        rows = [list(map(latex, self.headers)), *self._set(latex, r"\textbf{{{}}}", r"\rlap{{{}}}")]
-        header, *body = (f"    {' & '.join(row)} \\\\" for row in rows)
-        lines = [
-            r"% Needs \usepackage{booktabs}",
-            r"\begin{table*}",
-            r"  \centering\small\setlength{\tabcolsep}{4.5pt}\setlength{\belowcaptionskip}{6pt}",
-            rf"  \caption{{{latex(self.caption)}}}",
-            rf"  \begin{{tabular}}{{l{'r' * (len(self.headers) - 1)}}}",
-            r"    \toprule",
-            header,
-            r"    \midrule",
-            *body,
-            r"    \bottomrule",
-            r"  \end{tabular}",
-            r"\end{table*}",
-        ]
-        return "\n".join([*lines, ""])
-
-    def _set(self, escape: Callable[[str], str], bold: str, marked: str) -> list[list[str]]:
-        def one(entry: Entry) -> str:
-            text = bold.format(escape(entry.text)) if entry.best else escape(entry.text)
-            return text + (marked.format(escape(entry.mark)) if entry.mark else "")
-
-        return [list(map(one, row)) for row in self.rows]
-
-
-def main_table(comparison: Comparison) -> Table:
+def main_table(comparison: Comparison, names: Names = _IN_FULL) -> Table:
     """Every metric, and for the main one its interval and its test against the baseline."""
-    main = comparison.estimate()
     first, *others = comparison.metrics
-    columns = {metric_title(first): _figures(main)}
-    pruned = f" ({pruning})" if (pruning := comparison.facts.get("pruning")) else ""
-    caption = f"{comparison.dataset}{pruned}: {len(comparison.answers):,} test posts"
+    main, title, facts = comparison.estimate(), metric_title(first), comparison.facts
+    columns = {title: _figures(main, first)}
+    reduced = ", ".join(facts[name] for name in ("sample", "pruning") if facts.get(name))
+    caption = comparison.dataset + (f" ({reduced})" if reduced else "")
+    caption += f": {len(comparison.answers):,} test posts"
     caption += f" from {comparison.seeds} seeds" if comparison.seeds > 1 else ""
-    caption += f", split: {comparison.results.split}. "
-    if main["low"].isna().all():
-        caption += "They are too few for intervals or tests."
-    else:
-        spans = zip(main["low"], main["high"], strict=True)
-        columns["95% CI"] = [Entry(f"{low:.3f}–{high:.3f}") for low, high in spans]
-        caption += f"Intervals are from {RESAMPLES:,} bootstrap resamples of {comparison.unit}."
+    caption += f", split: {comparison.results.split}."
+    caption += f" Validation: {facts['validation']}." if "validation" in facts else ""
     if main["p_holm"].notna().any():
         columns["Δ"] = [Entry(_signed(gain)) for gain in main["difference"]]
         columns["p"] = [Entry(_p(p)) for p in main["p_holm"]]
-        caption += f" Δ and p are for {metric_title(first)}. {_marks(comparison)}"
+        caption += f" {_marks(names(comparison.baseline))}"
+        caption += f" Δ and p are for {title}, and blank for that baseline itself."
     elif comparison.baseline not in comparison.labels:
-        caption += f" The baseline, {comparison.baseline}, has no result here."
-    columns |= {metric_title(name): _figures(comparison.estimate(name)) for name in others}
-    return _table(caption, comparison.labels, columns)
+        caption += f" The baseline, {names(comparison.baseline)}, has no result here."
+    if main["low"].notna().any():
+        spans = zip(main["low"], main["high"], strict=True)
+        columns["95% CI"] = [Entry("" if np.isnan(a) else f"{a:.3f}–{b:.3f}") for a, b in spans]
+        caption += f" Intervals are from {comparison.resamples:,} resamples of {comparison.unit}."
+    elif per_query(first):
+        caption += " The test posts are too few for intervals or tests."
+    if comparison.seeds > 1:
+        columns["SD"] = [Entry(_number(spread)) for spread in main["seed_sd"]]
+        caption += f" SD is the standard deviation of {title} across the seeds."
+    columns |= {metric_title(name): _figures(comparison.estimate(name), name) for name in others}
+    for name in comparison.metrics:
+        caption += f" Lower is better for {metric_title(name)}." * (direction(name) < 0)
+    if any(comparison.estimate(name)["value"].isna().any() for name in comparison.metrics):
+        caption += " A blank figure is undefined, as for want of suggestions or scores."
+    return _table(caption, comparison.labels, columns, names)
 
 
-def slice_table(comparison: Comparison) -> Table | None:
-    """The main metric on new and known resources and users, where the test posts have both."""
-    if len(comparison.slices) == 1:
-        return None
-    columns = {
-        f"{name.capitalize()} ({rows.sum():,})": _figures(comparison.estimate(slice=name))
-        for name, rows in comparison.slices.items()
-    }
-    caption = (
-        f"{comparison.dataset}: {metric_title(comparison.metrics[0])} by slice, with its number "
-        f"of test posts. New means absent from the training posts. {_marks(comparison)}"
+def lead(comparison: Comparison, names: Names = _IN_FULL) -> str:
+    """How far the best is ahead of the runner-up, in a sentence. Empty if there is no test."""
+    pairs = _main_pairs(comparison)
+    if pairs.empty or np.isnan((top := pairs.iloc[0])["p"]):
+        return ""
+    p = _p(top["p_holm"])
+    return (
+        f"The best on {metric_title(comparison.metrics[0])}, {names(top['recommender'])}, differs "
+        f"from the runner-up, {names(top['other'])}, by {_signed(top['difference'])} (95% CI "
+        f"{_signed(top['difference_low'])} to {_signed(top['difference_high'])}). That is "
+        f"{'' if top['p_holm'] < LEVEL else 'not '}significant: "
+        f"p {p.replace('<', '< ') if '<' in p else f'= {p}'}, corrected for every pair."
     )
-    return _table(caption, comparison.labels, columns)
 
 
-def overview(comparisons: Sequence[Comparison]) -> Table:
+def pair_table(comparison: Comparison, names: Names) -> Table | None:
+    """The difference of every pair on the main metric, where there is more than one pair."""
+    pairs, ranked = _main_pairs(comparison), comparison.ranked
+    if len(pairs) < 2 or pairs["p"].isna().all():
+        return None
+    entries = {
+        (row.recommender, row.other): Entry(_signed(row.difference), False, _mark(row), True)
+        for row in _rows(pairs)
+    }
+    rows = [
+        [Entry(f"({n}) {names(label)}"), *(entries.get((label, o), Entry("")) for o in ranked[1:])]
+        for n, label in enumerate(ranked, 1)
+    ]
+    caption = (
+        f"{comparison.dataset}: every pair on {metric_title(comparison.metrics[0])}, best first. "
+        "Each value is the row minus the column of that number. A pair stands once, so the lower "
+        f"half is blank. An arrow marks p < {LEVEL} after Holm's correction for all the pairs."
+    )
+    headers = ["Recommender", *(f"({n})" for n in range(2, len(ranked) + 1))]
+    return Table(caption, headers, rows, names.key(ranked))
+
+
+def slice_tables(comparison: Comparison, names: Names) -> Iterator[Table]:
+    """The main metric on each slice, in a table for each way of slicing."""
+    metric = comparison.metrics[0]
+    for way, parts in comparison.slices.items() if per_query(metric) else []:
+        columns = {
+            f"{name.capitalize()} ({rows.sum():,})": _figures(
+                comparison.estimate(slice=name), metric
+            )
+            for name, rows in parts.items()
+        }
+        caption = (
+            f"{comparison.dataset}: {metric_title(metric)} by {way}. The number of test posts is "
+            f"in brackets, and fewer than {FEWEST_UNITS} get no test. "
+            f"{_marks(names(comparison.baseline))}"
+        )
+        yield _table(caption, comparison.labels, columns, names)
+
+
+def threshold_table(label: str, thresholds: pd.DataFrame, names: Names = _IN_FULL) -> Table:
+    """One recommender's rows of the table `thresholds`."""
+    caption = (
+        f"{names(label)}, when only those of its first {TAGS} suggestions are kept whose score "
+        "reaches a threshold: the share of them that are right, and the share of the test posts "
+        "that keep a tag."
+    )
+    rows = [
+        [
+            Entry(f"{row.threshold:g}"),
+            Entry(f"{row.precision:.3f}"),
+            Entry(f"{row.share_tagged:.1%}"),
+        ]
+        for row in _rows(thresholds)
+    ]
+    return Table(caption, ["Threshold", "Precision", "Share tagged"], rows, names.key([label]))
+
+
+def overview(comparisons: Sequence[Comparison], names: Names) -> Table:
     """The main metric of every recommender on every dataset."""
     labels = list(dict.fromkeys(label for one in comparisons for label in one.labels))
-    columns = {one.dataset: _figures(one.estimate().reindex(labels)) for one in comparisons}
-    first = comparisons[0]
-    caption = f"{metric_title(first.metrics[0])} on each dataset. {_marks(first)}"
-    return _table(caption, labels, columns)
+    metric, baseline = comparisons[0].metrics[0], comparisons[0].baseline
+    columns = {one.dataset: _figures(one.estimate().reindex(labels), metric) for one in comparisons}
+    caption = f"{metric_title(metric)} on each dataset. {_marks(names(baseline))}"
+    if any(len(one.labels) < len(labels) for one in comparisons):
+        caption += " A blank means that the recommender was not run there, or failed."
+    return _table(caption, labels, columns, names)
 
 
-def _table(caption: str, labels: list[str], columns: dict[str, list[Entry]]) -> Table:
-    rows = zip(map(Entry, labels), *columns.values(), strict=True)
-    return Table(caption, ["Recommender", *columns], list(map(list, rows)))
+def _main_pairs(comparison: Comparison) -> pd.DataFrame:
+    return comparison.pairs[comparison.pairs["metric"] == comparison.metrics[0]]
 
 
-def _marks(comparison: Comparison) -> str:
+def _table(caption: str, labels: list[str], columns: dict[str, list[Entry]], names: Names) -> Table:
+    rows = zip((Entry(names(label)) for label in labels), *columns.values(), strict=True)
+    return Table(caption, ["Recommender", *columns], list(map(list, rows)), names.key(labels))
+
+
+def _rows(frame: pd.DataFrame) -> Iterator[Any]:
+    return iter(frame.itertuples())
+
+
+def _marks(baseline: str) -> str:
     return (
-        f"▲ and ▼ mark a difference from {comparison.baseline} at p < {LEVEL}, by a paired "
-        "bootstrap with Holm's correction in each column."
+        f"▲ and ▼ mark a difference from {baseline} at p < {LEVEL}, by a paired bootstrap with "
+        "Holm's correction in each column."
     )
 
 
-def _figures(estimates: pd.DataFrame) -> list[Entry]:
-    best = f"{estimates['value'].max():.3f}"
+def _mark(row: Any) -> str:
+    return ("▲" if row.difference > 0 else "▼") if row.p_holm < LEVEL else ""
 
-    def entry(row: Any) -> Entry:
-        text = "" if np.isnan(row.value) else f"{row.value:.3f}"
-        mark = ("▲" if row.difference > 0 else "▼") if row.p_holm < LEVEL else ""
-        return Entry(text, text == best, mark)
 
-    return list(map(entry, estimates.itertuples()))
+def _figures(estimates: pd.DataFrame, metric: str) -> list[Entry]:
+    sign = direction(metric)
+    best = _number(sign * (sign * estimates["value"]).max())
+    return [
+        Entry(text := _number(row.value), text == best != "", _mark(row), sign * row.difference > 0)
+        for row in _rows(estimates)
+    ]
+
+
+def _number(value: float) -> str:
+    return "" if np.isnan(value) else f"{value:z.3f}"
 
 
 def _signed(value: float) -> str:

@@ -10,7 +10,7 @@ import tagweave as tw
 from helpers import POSTS, post, write_jsonl
 from tagweave.registry.entries import registry
 from tagweave_plugins.experiments.report import page
-from tagweave_plugins.experiments.report.text import latex, markdown, visible
+from tagweave_plugins.experiments.report.text import latex, markdown, one_line
 from tagweave_plugins.experiments.runner import run_experiment
 from tagweave_plugins.synthetic import generate
 
@@ -43,6 +43,7 @@ def folder(tmp_path_factory):
     (folder / "e.toml").write_text(f"""
         title = {name}
         split = "leave_post_out"
+        metrics = ["recall@5", "precision@5", "f1@5", "ndcg@10", "novelty@5", "diversity@5"]
         datasets."../<script>" = "posts.jsonl"
         [recommenders]
         {name} = "popular"
@@ -61,22 +62,35 @@ def test_the_page_needs_nothing_else_and_its_names_stay_text(folder):
 
 
 def test_the_files_beside_it(folder):
-    figures = ["accuracy", "curves", "sweep-alpha", "sweep-fields", "time"]
+    figures = [
+        "accuracy",
+        "differences",
+        "curves",
+        "recall",
+        "thresholds",
+        "fit-time",
+        "query-time",
+    ]
+    figures += [
+        f"sweep-{key}-{m}-5" for key in ("alpha", "fields") for m in ("recall", "precision")
+    ]
+    tables = ["table", "pairs", "slices-1", "slices-2", "slices-3", "thresholds"]
     assert {path.name for path in (folder / "report-files").glob("[!.]*")} == {
-        *(f"script-{figure}.svg" for figure in figures),
-        *(f"script-{table}.{kind}" for table in ("table", "slices") for kind in ("md", "tex")),
+        *(f"script-{figure}.{kind}" for figure in figures for kind in ("svg", "pdf")),
+        *(f"script-{table}.{kind}" for table in tables for kind in ("md", "tex")),
     }
 
 
-@pytest.mark.parametrize("figure", ["accuracy", "curves", "time"])
+@pytest.mark.parametrize("figure", ["accuracy", "curves", "fit-time"])
 def test_names_stay_text_in_figures(folder, figure):
     svg = ElementTree.parse(folder / f"report-files/script-{figure}.svg")
-    assert {NAME, "_hidden", "*bell\\x07"} <= {text.text for text in svg.iterfind(".//{*}text")}
+    texts = " ".join(text.text for text in svg.iterfind(".//{*}text"))
+    assert all(name in texts for name in (NAME, "_hidden", "*bell\\x07"))
 
 
 def test_the_tables_have_the_measured_figures(folder):
     rows = json.loads((folder / "results.json").read_text())["metrics"][:3]
-    for kind, skipped in ("md", 2), ("tex", 8):
+    for kind, skipped in ("md", 2), ("tex", 9):
         lines = (folder / f"report-files/script-table.{kind}").read_text().splitlines()[skipped:]
         for row, line in zip(rows, lines, strict=False):
             assert all(f"{row[key]:.3f}" in line for key in ("value", "low", "high"))
@@ -93,17 +107,18 @@ def test_marks_follow_the_corrected_test(folder):
 def test_escapes():
     assert markdown("a|b *c* <d> $e$") == r"a\|b \*c\* \<d\> \$e\$"
     assert latex(r"[a_b] 5% \end") == r"{[}a\_b{]} 5\% \textbackslash{}end"
-    assert visible("a\nb\u202e\x00") == r"a b\u202e\x00"
+    assert one_line("a\nb\u202e\x00") == r"a b\u202e\x00"
 
 
 @pytest.mark.skipif(not shutil.which("pdflatex"), reason="pdflatex is not installed")
-def test_the_latex_compiles(folder, tmp_path):
+def test_the_latex_compiles_and_fits_the_line(folder, tmp_path):
     tables = "".join(path.read_text() for path in (folder / "report-files").glob("*.tex"))
     preamble = r"\documentclass{article}\usepackage{booktabs}\begin{document}"
     (tmp_path / "paper.tex").write_text(f"{preamble}\n{tables}\\end{{document}}")
     command = ["pdflatex", "-halt-on-error", "-interaction=nonstopmode", "paper.tex"]
     run = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
     assert run.returncode == 0, run.stdout
+    assert "Overfull" not in run.stdout
 
 
 def test_evaluate_reports_even_on_a_handful_of_posts(cli, tmp_path):
@@ -114,7 +129,8 @@ def test_evaluate_reports_even_on_a_handful_of_posts(cli, tmp_path):
     texts = Page(tmp_path / "out.html").texts
     assert {"popular #1", "popular #2", "True tags"} <= set(texts)
     assert any("too few for intervals" in text for text in texts)
-    assert (tmp_path / "out-files/posts-jsonl-curves.svg").exists()
+    assert "metrics.csv" in texts
+    assert (tmp_path / "out-files/posts-jsonl-curves.pdf").read_bytes().startswith(b"%PDF")
 
 
 class TestWithoutFigures:
@@ -134,7 +150,29 @@ class TestWithoutFigures:
         (tmp_path / "r-files/mine.md").write_text("notes")
         results.report(tmp_path / "r.html", dataset="new")
         left = {path.name for path in (tmp_path / "r-files").glob("*.md")}
-        assert left == {"mine.md", "new-table.md"}
+        assert left >= {"mine.md", "new-table.md"}
+        assert not any(name.startswith("old") for name in left)
+
+    def test_a_report_replaces_no_file_that_it_did_not_write(self, small, tmp_path):
+        (tmp_path / "r-files").mkdir()
+        (tmp_path / "r-files/posts-table.md").write_text("notes")
+        with pytest.raises(tw.TagweaveError, match="not from an earlier report"):
+            tw.evaluate(small, "popular").report(tmp_path / "r.html")
+        assert (tmp_path / "r-files/posts-table.md").read_text() == "notes"
+
+    def test_the_folder_of_figures_may_not_hold_an_input(self, cli, tmp_path):
+        (tmp_path / "r-files").mkdir()
+        data = write_jsonl(tmp_path / "r-files/posts.jsonl", POSTS)
+        printed = cli("evaluate", data, "--report", tmp_path / "r.html", status=2)
+        assert "holds the input" in printed.stderr
+
+    def test_long_labels_are_shortened_and_explained(self, small, tmp_path):
+        specs = [
+            f"hybrid(popular, user_tags, resource_tags, weights=[1.0, 1.0, {w}.0])" for w in (2, 3)
+        ]
+        tw.evaluate(small, specs).report(tmp_path / "r.html")
+        texts = Page(tmp_path / "r.html").texts
+        assert [texts[texts.index(spec) - 1] for spec in specs] == ["hybrid [1]", "hybrid [2]"]
 
     def test_datasets_with_like_names_keep_their_own_files(self, tmp_path):
         write_jsonl(tmp_path / "p.jsonl", POSTS)

@@ -5,8 +5,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import tagweave as tw
-from tagweave_plugins.experiments import statistics
-from tagweave_plugins.experiments.statistics import estimates, holm, units
+from tagweave_plugins.experiments.analysis import statistics
+from tagweave_plugins.experiments.analysis.statistics import (
+    bootstrap,
+    estimates,
+    every_pair,
+    holm,
+    units,
+)
 
 
 def result(label, hits, users=None, resources=None):
@@ -24,9 +30,14 @@ def result(label, hits, users=None, resources=None):
     )
 
 
+def resampled(results, metric="recall@1"):
+    components = {metric: np.stack([one.components(metric) for one in results], axis=1)}
+    count = statistics.resamples_for(len(results))
+    return bootstrap(components, units(results[0].answers)[1], count)[metric]
+
+
 def compare(*results, metric="recall@1"):
-    rows = np.ones(len(results[0].answers), bool)
-    return estimates(results, [metric], results[0].label, rows).set_index("recommender")
+    return estimates(resampled(results, metric), 0).set_axis([one.label for one in results])
 
 
 def width(one):
@@ -88,6 +99,23 @@ def test_pairing_finds_a_small_steady_gain():
     assert found.loc["other", "difference"] == pytest.approx(0.03)
     assert found.loc["other", "p"] > 0.4
     assert np.isnan(found.loc["base", "p"])
+
+
+def test_every_pair_is_tested_once_and_the_best_comes_first():
+    places = np.arange(400)
+    results = [
+        result(label, places < hits) for label, hits in zip("abc", (100, 201, 200), strict=True)
+    ]
+    pairs = every_pair(resampled(results), "abc", "recall@1")
+    assert (pairs["recommender"] + pairs["other"]).tolist() == ["bc", "ba", "ca"]
+    assert pairs["difference"].tolist() == pytest.approx([1 / 400, 101 / 400, 100 / 400])
+    assert (pairs["p_holm"] < 0.05).tolist() == [False, True, True]
+
+
+def test_a_clear_difference_stays_significant_among_many_pairs():
+    results = [result(str(n), np.arange(60) < 3 * n) for n in range(20)]
+    pairs = every_pair(resampled(results), [one.label for one in results], "recall@1")
+    assert pairs.set_index(["recommender", "other"]).loc[("19", "0"), "p_holm"] < 0.05
 
 
 def test_equals_are_seldom_told_apart(monkeypatch):
