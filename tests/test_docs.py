@@ -110,7 +110,7 @@ def test_the_tutorial_word_for_word(tmp_path):
         command = f". .venv/bin/activate; {command} 2>&1 || true"
         return execute("bash", "-c", command, folder=tmp_path, env=environment)
 
-    assert "Reusing 2 of 4 cells" in edited("0.5 **", "0.4 **", "tagweave run fading.toml")
+    assert "Reusing 2 of 4 runs" in edited("0.5 **", "0.4 **", "tagweave run fading.toml")
     assert "not finite" in edited("nan=1.0", "nan=np.nan", "pytest")
 
 

@@ -78,10 +78,10 @@ from .hybrid import Hybrid as Hybrid
 from .hybrid import labels as labels
 from .model.explanations import Explanation as Explanation
 from .model.model import Model as Model
-from .model.model import load as load
-from .model.model import train as train
 from .model.ranking import Suggestion as Suggestion
 from .model.ranking import top as top
+from .model.training import load as load
+from .model.training import train as train
 from .registry.catalogue import installed as installed
 from .registry.entries import names_of as names_of
 from .registry.entries import register as register

@@ -19,8 +19,9 @@ from tagweave.data.sparse import Scores
 from tagweave.errors import SpecError
 from tagweave.evaluation.folds import Fold, prepare
 from tagweave.evaluation.results import DEPTH, Result, Results, depth_for
-from tagweave.model.model import Model, train
+from tagweave.model.model import Model
 from tagweave.model.ranking import Suggestion
+from tagweave.model.training import train
 from tagweave.registry.executor import HERE, Executor
 from tagweave.registry.reading import Readable
 from tagweave.registry.specs import resolve, spec_of

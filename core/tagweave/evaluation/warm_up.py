@@ -8,7 +8,7 @@ import numpy as np
 
 from tagweave.contracts import Recommender
 from tagweave.data.folksonomy import Folksonomy
-from tagweave.model.model import train
+from tagweave.model.training import train
 
 _POSTS, _QUERIES = 100, 20
 

@@ -9,7 +9,6 @@ from functools import cached_property, partial
 from typing import Any
 
 import attrs
-import numpy as np
 
 from tagweave.context import Context
 from tagweave.contracts import Recommender
@@ -21,7 +20,7 @@ from tagweave.data.rows import Rows, parse_id
 from tagweave.data.sparse import Scores
 from tagweave.data.values import Columns
 from tagweave.data.vocabulary import TagVocabulary
-from tagweave.errors import DataError, SpecError
+from tagweave.errors import DataError
 from tagweave.model import explanations, file, intake
 from tagweave.model.answers import Answerer
 from tagweave.model.explanations import Explanation
@@ -32,11 +31,9 @@ from tagweave.model.ranking import Suggestion
 from tagweave.registry.executor import HERE, Executor
 from tagweave.registry.reading import Readable
 from tagweave.registry.specs import resolve, spec_of
-from tagweave.registry.vocabularies import Listable, read_listed, read_vocabulary
-from tagweave.runtime.downloads import offline
+from tagweave.registry.vocabularies import Listable, read_vocabulary
 from tagweave.runtime.progress import progress
 
-PERSONAL = "auto(learn=False)"
 _NO_USERS = "these posts have no user ids, so no user can be named"
 
 
@@ -330,41 +327,3 @@ class Model:
         fresh = self.refit()
         contents = fresh.posts, fresh.recommender, fresh._personal.recommender, fresh.shared.context
         file.write(path, file.Contents(*contents))
-
-
-def train(
-    data: Readable | Folksonomy | None = None,
-    recommender: str | Recommender = "auto",
-    *,
-    vocabulary: Listable | None = None,
-    closed: bool = False,
-    personal: str | Recommender = PERSONAL,
-    seed: int = 0,
-) -> Model:
-    """Fit a recommender on posts, on a vocabulary, or on both.
-
-    Args:
-        data: The posts: a path, a DataFrame, dicts or a `Folksonomy`.
-        recommender: What to fit, as a spec or a component.
-        vocabulary: Tags that exist whether or not a post uses them. See `read_vocabulary`.
-        closed: Whether only the vocabulary's tags may be suggested.
-        personal: What to fit on the own posts of a user who has private or newer ones.
-        seed: The seed of everything random in fitting.
-    """
-    shared, own = resolve("recommender", recommender), resolve("recommender", personal)
-    if seed < 0:
-        raise SpecError(f"seed must be 0 or more, not {seed}")
-    posts = read_listed(data, vocabulary, closed)
-    if personal != PERSONAL:  # A mistake in it would otherwise wait for some user's first query.
-        Fitted.of(own, Context(posts.subset(np.arange(len(posts))[:20]).compact()))
-    return Model.of(posts, shared, own, Context(posts.public(), seed))
-
-
-def load(path: str | os.PathLike[str], *, mapped: bool = False) -> Model:
-    """Open a model file. That runs no code from the file, and downloads nothing.
-
-    With `mapped`, processes that open the same file share the memory of its arrays. The file may
-    then be replaced by renaming, as `save` does, but must not be written to in place.
-    """
-    with offline():
-        return Model.of(*file.read(path, mapped=mapped))

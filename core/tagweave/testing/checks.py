@@ -15,8 +15,8 @@ from tagweave.contracts import Recommender, Scorer
 from tagweave.data.folksonomy import Folksonomy
 from tagweave.data.queries import Queries
 from tagweave.data.sparse import Floats, dense
-from tagweave.model.model import load, train
 from tagweave.model.state import Packer, Unpacker, UnstorableError, annotations
+from tagweave.model.training import load, train
 from tagweave.registry.reading import read
 from tagweave.registry.specs import resolve, spec_of, unnamed
 from tagweave.runtime.progress import quiet

@@ -8,7 +8,7 @@ import numpy as np
 from tagweave.context import Context
 from tagweave.contracts import Recommender
 from tagweave.data.queries import Queries
-from tagweave.model.model import load, train
+from tagweave.model.training import load, train
 from tagweave.registry.reading import read
 from tagweave.registry.specs import resolve
 from tagweave.runtime.progress import quiet
