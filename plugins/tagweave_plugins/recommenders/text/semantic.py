@@ -16,6 +16,7 @@ from tagweave_plugins.recommenders.text.content_knn import tags_per_post, vote
 from tagweave_plugins.shared.embedding import CheckedEmbedder
 
 _MOST_WORDS, _TAGS_PER_WORD = 30_000, 10
+_PENALTY = 6
 
 
 @attrs.frozen(eq=False)
@@ -135,7 +136,9 @@ class Semantic:
         y = tags_per_post(data)
         if self.by == "posts":
             return NearestTexts(embedder, self.fields, x, y, self.k)
-        ridge = np.linalg.solve(x.T @ x + np.eye(x.shape[1]), (y.T @ x).T)
+        # The penalty draws a tag's weights towards its own vector, which helps rare tags most.
+        targets = y.T @ x + _PENALTY * context.fit(_TagVectors(embedder))
+        ridge = np.linalg.solve(x.T @ x + _PENALTY * np.eye(x.shape[1]), targets.T)
         return NearestTags(embedder, self.fields, ridge.T.astype(np.float32))
 
     def _by_words(self, embedder: CheckedEmbedder, context: tw.Context) -> NearestToWords:

@@ -15,8 +15,8 @@ from tagweave_plugins.learning.new_tags.regression import most_probable_weights
 from tagweave_plugins.learning.new_tags.replay import Replay
 from tagweave_plugins.shared.spelling import NearCopies
 
-PLACES = """Lisbon Oslo Kyoto Nairobi Quito Hanoi Tallinn Dakar Lima Perth Cusco Bergen Porto Seville
-    Krakow Tbilisi Almaty Busan Osaka Leipzig"""
+PLACES = """Lisbon Oslo Kyoto Nairobi Quito Hanoi Tallinn Dakar Lima Perth Cusco Bergen Porto
+    Seville Krakow Tbilisi Almaty Busan Osaka Leipzig"""
 NAMES = PLACES.split()
 TITLE = "A short history of Machine Learning"
 
