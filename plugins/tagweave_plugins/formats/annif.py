@@ -32,16 +32,21 @@ class Annif:
     """Annif's corpora: texts with subjects in TSV, CSV or JSON, or a folder of `.txt` files."""
 
     def recognises(self, source: tw.Source) -> bool:
-        return any(subjects for _, subjects in _full_texts(source)) or first_part(
-            source, lambda f: any(p.match(f.head) for p in (_SHORT_TSV, _SHORT_CSV, _JSON))
+        subjects = (file for _, file in _full_texts(source) if file)
+        return first_part(source, _has_documents) or any(
+            file.name.endswith(".key") or re.match(_URI, file.head) for file in subjects
         )
 
     def read(self, source: tw.Source) -> pd.DataFrame:
-        if texts := _full_texts(source):
+        if not first_part(source, _has_documents) and (texts := _full_texts(source)):
             return rows_of(source, [_full_text(text, subjects) for text, subjects in texts])
         items = [item for file in required_parts(source) for item in _documents(source, file)]
         _name_by_text(items)
         return rows_of(source, items)
+
+
+def _has_documents(file: File) -> bool:
+    return any(start.match(file.head) for start in (_SHORT_TSV, _SHORT_CSV, _JSON))
 
 
 def _full_texts(source: tw.Source) -> list[tuple[File, File | None]]:
@@ -78,14 +83,15 @@ def _documents(source: tw.Source, file: File) -> Iterator[Item]:
     else:
         documents = _from_tsv(source, file)
     for line, fields, subjects in documents:
-        texts = [fields[name] for name in ("title", "text", "abstract") if fields.get(name)]
-        is_full_text = file.name.endswith(".json") and not fields.get("title")
-        title, *rest = [""] * is_full_text + texts or [""]
+        title, text = fields.get("title"), fields.get("text")
+        if not title and not file.name.endswith(".json"):
+            # A short text is mostly a title. Full texts have a JSON file each.
+            title, text = text, None
         record = {
             "resource": fields.get("document_id"),
             "tags": subjects,
             "title": title,
-            "description": rest,
+            "description": text or fields.get("abstract"),
         }
         yield Item(file=file, line=line, record=record, fields=fields)
 

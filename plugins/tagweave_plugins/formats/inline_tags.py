@@ -12,9 +12,9 @@ _TAG_LINE = re.compile(rf"(?i)(?:tags?::?)?(?:[ \t,]*+#{_NAME})++[ \t,]*+(?![^\r
 _LINE_START = r"(?<![^\r\n])"
 
 # One pass over the text finds the tags and all that can hide one. A full Markdown parser would
-# take thirty times as long, and does not say where in the text a word stands.
+# take far longer, and does not say where in the text a word stands.
 _PIECE = re.compile(
-    rf"""(?=[`~ \t$%<>\[\]\#])(?:
+    rf"""(?=[`~$%<\[\]\#]|{_LINE_START}[ \t>])(?:
         (?P<code>
             {_LINE_START}[ \t>]*+(?P<fence>`{{3,}}+(?![^\r\n`]*+`)|~{{3,}}+)
                 .*?(?:[\r\n][ \t>]*+(?P=fence)|\Z)

@@ -19,13 +19,14 @@ _ESCAPES |= {sign: rf"\{sign}" for sign in "#$%&_"}
 _SIGNS = {name: sign for sign, name in _NAMED.items()}
 
 _MARKUP = re.compile(
-    rf"""(?P<entity>{ENTITY})
+    rf"""(?=[&\\$~{{}}])(?:
+        (?P<entity>{ENTITY})
       | \\(?P<named>{"|".join(_SIGNS)})\b\s*
       | \\vphantom\{{\\[{{}}]\}}
       | (?P<macro>\\(?:[a-zA-Z]++|[`'^"~=.])\s*+(?:(?:{GROUP}){{1,2}}|\\[ij]\b|\w)?|\\.)
       | \$(?P<math>[^$\\^_]*+[\\^_][^$]*+)\$
       | (?P<tie>~)
-      | [{{}}]""",
+      | [{{}}] )""",
     re.VERBOSE | re.DOTALL,
 )
 # The converter's time grows faster than its text. No argument that matters comes near this.

@@ -23,9 +23,10 @@ from tagweave_plugins.formats.items import rows_of, tags_field
 _SUFFIXES = (".md", ".markdown", ".mdx", ".mdown", ".qmd", ".rmd")
 _OTHER_DATA = re.compile(r".*\.(bib|csv|dat|html?|jsonl?|parquet|ris|tsv|txt|xlsx|xml)|tas")
 _ABOUT_THE_FOLDER = re.compile(r"(?i)(readme|licen[cs]e|changelog|contributing)\.\w+")
-# What a site generator has copied in or made, beside the site's own pages.
-_SITE_FILE = re.compile(r"(^|/)(hugo\.\w+|config\.toml|_config\.ya?ml|_index\.md|_posts/.*)$")
-_NOT_THE_SITES = ("archetypes/", "themes/", "vendor/", "_site/", "public/")
+_SITE_SETTINGS = re.compile(r"(.*/|)(hugo\.(toml|ya?ml|json)|config\.toml|_config\.ya?ml)")
+_SITE_PAGE = re.compile(r"(^|/)(_index\.md$|_posts/)")
+# Beside a site's settings, these folders hold what its generator has copied in or made.
+_GENERATED = ("archetypes/", "themes/", "vendor/", "_site/", "public/")
 _SITE_FIELDS = {"draft", "layout", "slug"}
 
 _TAG_FIELDS = ("tags", "tag", ZOLA_TAGS)
@@ -160,10 +161,13 @@ def _notes(source: tw.Source) -> list[_Note]:
 
 def _read(source: tw.Source) -> Iterator[_Note]:
     is_vault = _is_vault(source)
-    is_site = not is_vault and any(_SITE_FILE.search(file.label) for file in files_of(source))
+    labels = [] if is_vault else [file.label for file in files_of(source)]
+    roots = [found[1] for found in map(_SITE_SETTINGS.fullmatch, labels) if found]
+    generated = tuple(root + folder for root in roots for folder in _GENERATED)
+    is_site = bool(roots) or any(map(_SITE_PAGE.search, labels))
     templates = 0
     for file in _files(source):
-        if is_site and file.label.startswith(_NOT_THE_SITES):
+        if file.label.startswith(generated):
             continue
         front_matter = FrontMatter.of(file.text())
         if _ABOUT_THE_FOLDER.fullmatch(file.label) and not front_matter.body:

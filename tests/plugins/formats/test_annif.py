@@ -25,6 +25,12 @@ def test_a_table_with_links_is_no_corpus(saved):
     assert tw.read_items(saved(f"tags\turl\nbread\t{A}\n", "a.tsv")).format == "csv"
 
 
+def test_a_table_beside_its_notes_is_no_corpus(saved):
+    saved("About the data", "c/data.txt")
+    with pytest.raises(tw.DataError, match="name the one to read"):
+        tw.read(saved("title\ttags\nA\ta\n", "c/data.tsv").parent)
+
+
 def test_csv_and_json_lines(saved):
     assert found(saved(f"document_id,text,subject_uris\n1,Peat,<{A}> {B}\n")) == [("Peat", [A, B])]
     document = {"text": "Peat", "subjects": [{"uri": A}, {"uri": B, "label": "bogs"}]}
