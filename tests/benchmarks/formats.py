@@ -56,7 +56,7 @@ def note(n):
 
 def entry(n):
     return (
-        f"@article{{key{n},\n  title = {{{words(9)}}},\n  author = {{M{{\\\"u}}ller, {words(1)}}},\n"
+        f'@article{{key{n},\n  title = {{{words(9)}}},\n  author = {{M{{\\"u}}ller, {words(1)}}},\n'
         f"  year = {{2020}},\n  abstract = {{{words(75)} 50\\% {words(75)}}},\n"
         f"  keywords = {{{', '.join(tags())}}},\n}}\n"
     )
@@ -113,7 +113,9 @@ COLLECTIONS = {
     "annif_full": (5_000, many_files(txt=lambda n: words(1_000), key=lambda n: "\n".join(tags()))),
 }
 VOCABULARIES = {
-    "table": one_file("a.csv", lambda n: f"tag {n},a{n}|b{n},{words(9)}\n", "tag,aliases,excerpt\n"),
+    "table": one_file(
+        "a.csv", lambda n: f"tag {n},a{n}|b{n},{words(9)}\n", "tag,aliases,excerpt\n"
+    ),
     "list": one_file("a.txt", lambda n: f"tag {n}\n"),
     "annif": one_file("a.tsv", lambda n: f"{uri(n)}\ttag {n}\n"),
     "skos": one_file("a.ttl", concept, SKOS),

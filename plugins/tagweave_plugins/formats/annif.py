@@ -16,14 +16,17 @@ from tagweave_plugins.formats.file import File
 from tagweave_plugins.formats.files import files_of, first_part, required_parts
 from tagweave_plugins.formats.items import Item, rows_of
 
-_URI = r"(?:<[a-z][\w+.-]*:[^<>\s]++>|https?://[^<>\s]++)"
+_URI = r"""(?i:<[a-z][\w+.-]*:[^<>\s]++>|https?://[^<>\s"]++)"""
 # The first lines of a corpus may have no subjects. A header would have a word after its tab.
 _SHORT_TSV = re.compile(
-    rf"(?:[^\t\r\n]*+\t? *+[\r\n]++)*+[^\t\r\n]*+\t(?:[ \t]*+{_URI})++ *+(?![^\r\n])"
+    rf"""(?: [^\t\r\n]*+ [\t ]*+ [\r\n]++ )*+
+         [^\t\r\n]*+ \t (?:[\t "]*+{_URI})++ [\t "]*+ (?![^\r\n])""",
+    re.VERBOSE,
 )
 _SHORT_CSV = re.compile(r"[^\r\n]*\bsubject_uris\b")
 _JSON = re.compile(r'\{(?=.*"text"\s*:).*"subjects"\s*:\s*\[\s*\{\s*"(uri|label)"', re.DOTALL)
-_VOCABULARY_TSV = re.compile(rf"{_URI}\t")
+_QUOTED = re.compile(r'"(?:[^"]|"")*+"')
+_VOCABULARY_TSV = re.compile(rf'"?{_URI}"? *\t')
 _VOCABULARY_CSV = re.compile(r"(?=[^\r\n]*\buri\b)[^\r\n]*\blabel_[a-z]{2,3}\b")
 
 
@@ -64,10 +67,16 @@ def _full_texts(source: tw.Source) -> list[tuple[File, File | None]]:
 def _full_text(text: File, subjects: File | None) -> Item:
     tags = []
     for _, line in subjects.numbered() if subjects else []:
-        first, label, *_ = [*line.strip().split("\t"), ""]
+        first, label, *_ = [*_cells(line.strip()), ""]
         tags.append(label or _bare(first))
     record = {"resource": text.label, "tags": tags, "description": text.text()}
     return Item(file=text, line=1, record=record)
+
+
+def _cells(line: str) -> list[str]:
+    """Annif quotes nothing, but a spreadsheet that saves its files puts whole cells in quotes."""
+    cells = [cell.strip() for cell in line.split("\t")]
+    return [cell[1:-1].replace('""', '"') if _QUOTED.fullmatch(cell) else cell for cell in cells]
 
 
 def _bare(uri: str) -> str:
@@ -101,8 +110,8 @@ _Documents = Iterator[tuple[int, dict[str, Any], list[str]]]
 
 def _from_tsv(source: tw.Source, file: File) -> _Documents:
     for line, row in file.numbered():
-        text, _, subjects = row.partition("\t")
-        uris = subjects.split()
+        text, *subjects = _cells(row)
+        uris = " ".join(subjects).split()
         if all(":" in uri for uri in uris):
             yield line, {"text": text}, list(map(_bare, uris))
         else:
@@ -138,7 +147,7 @@ def _name_by_text(items: list[Item]) -> None:
     """Name the documents that have no id. Two with the same text are still two documents."""
     copies: dict[str, int] = {}
     for record in (item.record for item in items if not item.record["resource"]):
-        text = repr((record["title"], record["description"]))
+        text = tw.tag_key(f"{record['title']} {record['description']}")
         name = f"text-{hashlib.sha256(text.encode()).hexdigest()[:20]}"
         copies[name] = copies.get(name, 0) + 1
         record["resource"] = name if copies[name] == 1 else f"{name} ({copies[name]})"
@@ -172,8 +181,8 @@ def _subjects(source: tw.Source, file: File) -> Iterator[concepts.Concept]:
             yield concepts.Concept(_bare(row.get("uri", "")), labels)
         return
     for line, text in file.numbered():
-        uri, label, *_ = [*text.split("\t"), ""]
-        if not re.fullmatch(_URI, uri.strip()):
+        uri, label, *_ = [*_cells(text), ""]
+        if not re.fullmatch(_URI, uri):
             source.reject(line, "expected a URI, a tab, and a label", file.unit())
-        elif label.strip():
+        elif label:
             yield concepts.Concept(_bare(uri), {"": label})

@@ -16,8 +16,10 @@ from tagweave_plugins.formats.files import first_part, required_parts
 from tagweave_plugins.formats.items import keep_apart, line_counter, rows_of, tags_field
 
 # A field runs from its name, at the start of a line, to the next name. Files that were joined end
-# to end have a byte-order mark before each part.
-_NAME = re.compile(r"(?<![^\r\n])\ufeff?[ \t]*+(?P<name>[A-Z][A-Z0-9])(?:  -| -(?!\S))|\Z")
+# to end have a byte-order mark before each part, and text from a web page has its typography.
+_NAME = re.compile(
+    r"(?<![^\r\n])\ufeff?[ \t]*+(?P<name>[A-Z][A-Z0-9])(?:[ \xa0]{2}[-–]| -(?!\S))|\Z"
+)
 # Some databases put a few lines about themselves above the first record.
 _START = re.compile(r"(?:[^\r\n]*+[\r\n]++){0,8}?TY  ?- ")
 

@@ -21,6 +21,11 @@ def test_short_texts(saved):
     assert found(saved(gzip.compress(SHORT.encode()), "a.tsv.gz")) == expected
 
 
+def test_short_texts_from_a_spreadsheet(saved):
+    path = saved(f'"A ""bog"""\t"<{A}> <{B}>"\t\r\n', "a.tsv")
+    assert found(path) == [('A "bog"', [A, B])]
+
+
 def test_a_table_with_links_is_no_corpus(saved):
     assert tw.read_items(saved(f"tags\turl\nbread\t{A}\n", "a.tsv")).format == "csv"
 

@@ -100,6 +100,11 @@ def test_ris_records_that_share_a_title(saved):
     assert len(tw.read(saved("\ufeff".join(records), "a.ris"))) == 2
 
 
+def test_ris_copied_from_a_web_page(saved, rows):
+    copied = RIS.replace("KW  -", "KW\xa0 –")
+    assert rows(saved(copied, "copied.ris")) == rows(saved(RIS, "a.ris"))
+
+
 def test_a_ris_record_cut_short(saved):
     path = saved(RIS.replace("ER  -\n", ""), "a.ris")
     with pytest.raises(tw.DataError, match="line 14: the record does not run"):
