@@ -35,7 +35,7 @@ class Answerer:
         for row, user in enumerate(queries.column("user")):
             if self.profiles.has_unseen(user):
                 rows_of.setdefault(user, []).append(row)
-        models = {user: self.personal._fitted(user, self.profiles)[1] for user in rows_of}
+        models = {user: self.personal.fitted(user, self.profiles) for user in rows_of}
         return [(rows_of[u], own, queries.take(rows_of[u], own.data)) for u, own in models.items()]
 
     def _new_tags(self, queries: Queries, filters: Filters) -> list[list[Suggestion]]:

@@ -57,7 +57,7 @@ class Model:
         with progress(f"Fitting {spec_of(recommender, defaults=False)}"):
             shared = Fitted.of(recommender, context)
         profiles = Profiles.of(posts, context.data)
-        return cls(recommender, shared, profiles, PersonalModels(personal, context))
+        return cls(recommender, shared, profiles, PersonalModels(personal, shared))
 
     @property
     def spec(self) -> str:
@@ -253,11 +253,7 @@ class Model:
 
     def is_ready(self, user: str | None = None) -> bool:
         """Whether this user's next query can be answered without fitting a personal model."""
-        name = parse_id(user)
-        kept = self._personal._kept.get(name)
-        return not self._profiles.has_unseen(name) or (
-            kept is not None and kept[0] is self._profiles.revised.get(name)
-        )
+        return self._personal.is_ready(parse_id(user), self._profiles)
 
     def learn(self, posts: Readable | Folksonomy) -> Model:
         """A model that also has these posts, each in place of its user's post of that resource.

@@ -4,20 +4,31 @@ from __future__ import annotations
 
 import threading
 from collections import OrderedDict
+from typing import NamedTuple
 
 import attrs
 import numpy as np
 
-from tagweave.context import Context
 from tagweave.contracts import Recommender
+from tagweave.data.filters import Filters
 from tagweave.data.queries import Queries
-from tagweave.data.sparse import Floats, Scores, dense, reciprocal, row_maxima, row_sums
+from tagweave.data.sparse import Floats, Mask, Scores, dense, reciprocal, row_maxima, row_sums
 from tagweave.data.text import tag_key
 from tagweave.model.fitted import Fitted
 from tagweave.model.profiles import Profile, Profiles
-from tagweave.model.ranking import Filters, Suggestion
+from tagweave.model.ranking import Suggestion
 
 KEPT = 2048
+# A user with this many posts has earned half of the most trust that a personal model can get.
+_POSTS_FOR_HALF_TRUST = 20
+
+
+class _Kept(NamedTuple):
+    """A user's model and posts. `revision` tells whether they have changed since it was fitted."""
+
+    revision: Profile | None
+    profile: Profile
+    model: Fitted
 
 
 @attrs.frozen(eq=False)
@@ -25,28 +36,38 @@ class PersonalModels:
     """Fits a user's model on first use, and keeps the most recently used ones."""
 
     recommender: Recommender
-    context: Context
-    _kept: OrderedDict[str, tuple[Profile | None, Profile, Fitted]] = attrs.field(
-        factory=OrderedDict, init=False
-    )
+    shared: Fitted
+    _kept: OrderedDict[str, _Kept] = attrs.field(factory=OrderedDict, init=False)
     _lock: threading.Lock = attrs.field(factory=threading.Lock, init=False)
 
-    def __reduce__(self) -> tuple[type[PersonalModels], tuple[Recommender, Context]]:
-        return PersonalModels, (self.recommender, self.context)
+    def __reduce__(self) -> tuple[type[PersonalModels], tuple[Recommender, Fitted]]:
+        return PersonalModels, (self.recommender, self.shared)
 
-    def _fitted(self, user: str, profiles: Profiles) -> tuple[Profile, Fitted]:
-        revision = profiles.revised.get(user)
+    def fitted(self, user: str, profiles: Profiles) -> Fitted:
+        """The model of this user's posts, which is fitted now if need be."""
+        return self._get(user, profiles).model
+
+    def is_ready(self, user: str, profiles: Profiles) -> bool:
+        """Whether this user's next query can be answered without fitting a model."""
+        return not profiles.has_unseen(user) or self._current(user, profiles) is not None
+
+    def _current(self, user: str, profiles: Profiles) -> _Kept | None:
         with self._lock:
             kept = self._kept.get(user)
-        if kept is None or kept[0] is not revision:
+        return kept if kept and kept.revision is profiles.revised.get(user) else None
+
+    def _get(self, user: str, profiles: Profiles) -> _Kept:
+        kept = self._current(user, profiles)
+        if kept is None:
             profile = profiles.profile(user)
-            kept = revision, profile, Fitted.of(self.recommender, self.context.on(profile.posts))
+            model = Fitted.of(self.recommender, self.shared.context.on(profile.posts))
+            kept = _Kept(profiles.revised.get(user), profile, model)
         with self._lock:
             self._kept[user] = kept
             self._kept.move_to_end(user)
             if len(self._kept) > KEPT:
                 self._kept.popitem(last=False)
-        return kept[1:]
+        return kept
 
     def blend(
         self,
@@ -63,39 +84,85 @@ class PersonalModels:
                 if profiles.has_unseen(user):
                     rows_of.setdefault(user, []).append(row)
         for user, rows in rows_of.items():
-            profile, own = self._fitted(user, profiles)
+            _, profile, own = self._get(user, profiles)
             asked = queries.take(rows, own.data)
-            raised = _raised(scores[rows], dense(own.score(asked)), profile, profiles)
+            views = _Views.of(scores[rows], dense(own.score(asked)), profile, profiles)
+            if _gives_probabilities(self.shared) and _gives_probabilities(own):
+                weight = 1 - views.unseen_share
+                raised = views.as_probabilities()
+            else:
+                weight, raised = 1.0, views.on_the_shared_scale(scores[rows])
             for row, extra in zip(rows, own.rank(asked, raised, filters), strict=True):
-                answers[row] = _merged(answers[row], extra, profiles)[: filters.n]
+                weighted = [Suggestion(tag, score * weight) for tag, score in answers[row]]
+                kept = [s for s in weighted if s.score >= filters.min_score and s.score > 0]
+                answers[row] = _merged(kept, extra, profiles)[: filters.n]
         return answers
 
 
-def _raised(shared: Scores, own: Floats, profile: Profile, profiles: Profiles) -> Floats:
-    """Queries × the user's tags: the new score of each tag that the personal model raises.
+def _gives_probabilities(model: Fitted) -> bool:
+    return model.scorer is None or bool(getattr(model.scorer, "probabilities", False))
 
-    The personal scores are brought to the shared ones' sum, times a trust that grows from 0 to 2
-    with the user's posts. A tag moves towards its personal score as far as the user's uses of it
-    are unseen. No score passes both 1 and the shared best.
+
+@attrs.frozen(eq=False)
+class _Views:
+    """What the `shared` and the user's `own` model say, each as queries × the user's tags.
+
+    `is_public` marks the tags that public posts have. `novelty` is the share of the user's uses of
+    each tag that the shared model has not seen, and `unseen_share` is the share that the user's
+    unseen posts are of all posts that the two models know.
     """
-    codes = profiles.shared.tags.codes(profile.posts.tags.names.tolist())
-    known = np.flatnonzero(codes >= 0)
-    known = known[profiles.public_use[codes[known]] > 0]
-    before = np.zeros(own.shape)
-    before[:, known] = dense(shared[:, codes[known]])
-    mass = row_sums(shared)
-    scale = np.where(mass > 0, mass, 1) * reciprocal(own.sum(axis=1))
-    earned = 2 * len(profile.posts) / (len(profile.posts) + 20)
-    trust = np.full(len(codes), max(earned, 1))  # The shared model has no say on a tag it lacks.
-    trust[known] = earned
-    target = np.minimum(own * trust * scale[:, None], np.maximum(row_maxima(shared), 1)[:, None])
-    gain = profile.novelty * (target - before)
-    return np.where(gain > 0, before + gain, 0)
+
+    shared: Floats
+    own: Floats
+    is_public: Mask
+    novelty: Floats
+    unseen_share: float
+    trust: float
+
+    @classmethod
+    def of(cls, scores: Scores, own: Floats, profile: Profile, profiles: Profiles) -> _Views:
+        codes = profiles.shared.tags.codes(profile.posts.tags.names.tolist())
+        is_public = np.append(profiles.public_use > 0, False)[codes]
+        is_visible = is_public | np.append(profiles.shared.listed, False)[codes]
+        shared = np.zeros(own.shape)
+        shared[:, is_visible] = dense(scores[:, codes[is_visible]])
+        unseen, posts = len(profile.unseen), len(profile.posts)
+        share = unseen / (unseen + len(profiles.shared))
+        trust = posts / (posts + _POSTS_FOR_HALF_TRUST)
+        return cls(shared, own, is_public, profile.novelty, share, trust)
+
+    def as_probabilities(self) -> Floats:
+        """The blended probability of each of the user's tags.
+
+        It starts as the mean of the two, weighted by how many posts stand behind each. If the
+        personal one is higher, it then moves towards that: all the way for a tag that no public
+        post has, and otherwise by the tag's novelty times the trust in the user's model.
+        """
+        mean = self.shared + self.unseen_share * (self.own - self.shared)
+        step = np.where(self.is_public, self.novelty * self.trust, 1)
+        return np.asarray(mean + step * np.maximum(self.own - mean, 0))
+
+    def on_the_shared_scale(self, scores: Scores) -> Floats:
+        """The new score of each tag that the personal model raises, where scores have no scale.
+
+        The personal scores are scaled to the sum of the shared ones, times twice the trust. A tag
+        moves towards its personal score by its novelty. A blended score is capped at 1, or at the
+        best shared score if that is higher.
+        """
+        mass = row_sums(scores)
+        scale = np.where(mass > 0, mass, 1) * reciprocal(self.own.sum(axis=1))
+        # The shared model has no say on a tag that it lacks.
+        factor = np.where(self.is_public, 2 * self.trust, max(2 * self.trust, 1))
+        cap = np.maximum(row_maxima(scores), 1)
+        target = np.minimum(self.own * factor * scale[:, None], cap[:, None])
+        gain = self.novelty * (target - self.shared)
+        return np.where(gain > 0, self.shared + gain, 0)
 
 
 def _merged(
     shared: list[Suggestion], own: list[Suggestion], profiles: Profiles
 ) -> list[Suggestion]:
+    """Both lists by score, use and name. For a tag in both, the user's own entry stands."""
     by_key = {tag_key(suggestion.tag): suggestion for suggestion in shared + own}
     codes = profiles.shared.tags.codes(by_key)
     use = [profiles.shared.tag_use[code] if code >= 0 else 0 for code in codes]

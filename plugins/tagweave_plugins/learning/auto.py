@@ -1,49 +1,130 @@
 """The default recommender."""
 
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import ClassVar
+
 import attrs
 import numpy as np
+from attrs.converters import optional
 
 import tagweave as tw
+from tagweave_plugins.embedders.default import default_embedder
 from tagweave_plugins.learning.learned import FEWEST_POSTS, LARGE, Learned
+from tagweave_plugins.learning.mixture import Mixture
+from tagweave_plugins.learning.new_tags.model import NewTags, NewTagsModel
+from tagweave_plugins.learning.prior import LAST_POSTS, Prior, shipped_forest
+from tagweave_plugins.learning.ranker import Ranker
+from tagweave_plugins.recommenders.text.semantic import Semantic
+from tagweave_plugins.shared.language import analyzer_for, language_named, language_of
 
-# A fixed hybrid's members, with their weights.
-_FIXED = {"recency": 1, "popular(k=50)": 0.5, "resource_tags": 2, "cooccurring": 0.5}
-_FIXED_FOR_TEXT = {"content_knn": 2, "tag_match": 2}
+# From this many posts on, the collection's own trees score its tags without the prior.
+_ENOUGH_POSTS = 2_000
+# The collection's own trees have seen few unused tags, so those stay mostly with the prior.
+_PRIOR_SHARE_OF_UNUSED_TAGS = 0.8
 # Character n-grams cost ten times what words do, and add less the more posts there are.
 _MOST_POSTS_FOR_NGRAMS = 20_000
-# No query looks at more posts of its user or resource, so the heaviest are answered quickly too.
-_LAST_POSTS = 5_000
+
+
+@attrs.frozen(eq=False)
+class AutoModel:
+    probabilities: ClassVar[bool] = True
+
+    known_tags: Ranker | Mixture
+    coiner: NewTagsModel
+
+    def score(self, queries: tw.Queries) -> tw.Scores:
+        return self.known_tags.score(queries)
+
+    def explain(self, queries: tw.Queries) -> dict[str, tw.Scores]:
+        return self.known_tags.explain(queries)
+
+    def new_tags(self, queries: tw.Queries) -> list[dict[str, float]]:
+        return self.coiner.new_tags(queries)
+
+    def is_new(self, tag: str) -> bool:
+        return self.coiner.is_new(tag)
+
+
+def _recommenders(specs: str | Sequence[str | tw.Recommender]) -> tuple[tw.Recommender, ...]:
+    listed = specs if isinstance(specs, list | tuple) else [specs]
+    return tuple(tw.resolve("recommender", spec) for spec in listed)
+
+
+def _embedder(spec: str | tw.Embedder | None) -> tw.Embedder | None:
+    return None if spec is None else tw.resolve("embedder", spec)
 
 
 @attrs.frozen(kw_only=True)
 class Auto:
     """The default: a learned hybrid of the recommenders that suit the data.
 
-    With under 200 posts, or without `learn`, it is a fixed hybrid. `semantic` adds sentence
-    embeddings, which need the extra of that name and download a model once.
+    Its scores are probabilities at every size. With few posts they come from a prior that was
+    fitted on other collections, and between 200 and 2,000 posts its own trees take over.
+
+    Args:
+        semantic: Whether to add sentence embeddings. They need the extra of that name, and
+            download a model once.
+        learn: Whether to learn from held-out posts. Without that, the prior alone scores.
+        plus: More recommenders, to be weighed beside the usual members.
+        language: The language of the text, by name or ISO code. By default it is worked out.
+        embedder: What embeds the text, which implies `semantic`. The default suits the language.
     """
+
+    needs_posts: ClassVar[bool] = False
 
     semantic: bool = False
     learn: bool = True
+    plus: tuple[tw.Recommender, ...] = attrs.field(default=(), converter=_recommenders)
+    language: str | None = attrs.field(default=None, converter=optional(language_named))
+    embedder: tw.Embedder | None = attrs.field(default=None, converter=_embedder)
 
-    def fit(self, data: tw.Folksonomy, context: tw.Context) -> tw.Scorer:
-        if self.learn and len(data) >= FEWEST_POSTS:
-            return context.fit(Learned(self.members(data), folds=4 if len(data) > LARGE else 8))
-        weights = _FIXED | (_FIXED_FOR_TEXT if data.has_text else {})
-        if self.semantic and data.has_text:
-            weights |= {"semantic": 2}
-        return context.fit(tw.Hybrid(list(weights), weights=weights.values()))
+    def fit(self, data: tw.Folksonomy, context: tw.Context) -> AutoModel:
+        settled = self._settled(data)
+        coiner = context.fit(NewTags(language=str(settled.language)))
+        return AutoModel(settled._known_tags(data, context), coiner)
 
     def members(self, data: tw.Folksonomy) -> list[str]:
-        """The specs of the members for this data."""
+        """The specs of the members that the collection's own trees weigh, for this data."""
+        return [tw.spec_of(member, defaults=False) for member in self._settled(data)._members(data)]
+
+    def _settled(self, data: tw.Folksonomy) -> Auto:
+        """These settings, with the language and any embedder chosen for the data."""
+        language, embedder = self.language or language_of(data), self.embedder
+        if self.semantic and embedder is None:
+            embedder = default_embedder(language)
+        return attrs.evolve(self, language=language, embedder=embedder)
+
+    def _known_tags(self, data: tw.Folksonomy, context: tw.Context) -> Ranker | Mixture:
+        if not self.learn or len(data) <= FEWEST_POSTS:
+            return self._prior(data, context)
+        own = context.fit(Learned(self._members(data), folds=4 if len(data) > LARGE else 8))
+        if not isinstance(own, Ranker):  # The held-out posts left nothing to learn.
+            return self._prior(data, context)
+        share = np.interp(np.log(len(data)), np.log([FEWEST_POSTS, _ENOUGH_POSTS]), [1, 0])
+        is_unused = data.suggestible & (data.tag_use == 0)
+        shares = np.maximum(share, is_unused * _PRIOR_SHARE_OF_UNUSED_TAGS)
+        return Mixture(self._prior(data, context), own, shares) if shares.any() else own
+
+    def _prior(self, data: tw.Folksonomy, context: tw.Context) -> Ranker:
+        extra = list(self.plus)
+        if self.embedder and (len(data) == 0 or data.content.has(["title", "description"]).any()):
+            extra += [Semantic(by=by, embedder=self.embedder) for by in ("names", "posts")]
+        prior = Prior(str(self.language), tuple(extra))
+        return prior.ranker(context, shipped_forest(), adapt=self.learn)
+
+    def _members(self, data: tw.Folksonomy) -> list[tw.Recommender]:
         many_users = np.count_nonzero(tw.row_lengths(data.user_posts)) > 1
-        shared_resources = np.mean(tw.row_lengths(data.resource_posts)[data.resource] > 1) > 0.02
+        of_resource = tw.row_lengths(data.resource_posts)[data.resource]
+        shared_resources = np.count_nonzero(of_resource > 1) > 0.02 * len(data)
         titles, descriptions = (data.content.has([name]).any() for name in ("title", "description"))
         urls = any(data.content.texts(["url"]))
         ngrams = (titles or urls) and len(data) <= _MOST_POSTS_FOR_NGRAMS
-        semantic = self.semantic and (titles or descriptions)
-        heaviest = max(np.bincount(data.user).max(), np.bincount(data.resource).max())
-        last = _LAST_POSTS if heaviest > _LAST_POSTS else None
+        semantic = self.embedder is not None and (titles or descriptions)
+        heaviest = max(tw.row_lengths(data.user_posts).max(initial=0), of_resource.max(initial=0))
+        last = LAST_POSTS if heaviest > LAST_POSTS else None
+        words = f"analyzer={tw.spec_of(analyzer_for(str(self.language)))}"
         suited = {
             "popular(k=50)": True,
             "cooccurring": True,
@@ -53,18 +134,22 @@ class Auto:
             f"user_knn({last=})": shared_resources,
             f"topic_knn({last=})": shared_resources,
             "lookalikes": shared_resources,
-            "linear": data.has_text,
-            "content_knn": data.has_text,
-            "tag_match": data.has_text,
-            f"content_knn(among=own, {last=})": data.has_text and many_users,
-            "content_knn(fields=url)": urls,
-            "linear(fields=title)": titles and descriptions,
-            "tag_match(fields=title)": titles and descriptions,
+            f"linear({words})": data.has_text,
+            f"content_knn({words})": data.has_text,
+            f"tag_match({words})": data.has_text,
+            f"content_knn(among=own, {last=}, {words})": data.has_text and many_users,
+            f"content_knn(fields=url, {words})": urls,
+            f"linear(fields=title, {words})": titles and descriptions,
+            f"tag_match(fields=title, {words})": titles and descriptions,
             "linear(fields=[title, url], analyzer=ngrams, tags_per_word=32)": ngrams,
-            "semantic(by=posts)": semantic,
-            "semantic(by=names)": semantic,
-            "semantic(by=regression)": semantic,
-            "semantic(by=words)": semantic,
-            "semantic(by=words, fields=title)": semantic and titles and descriptions,
         }
-        return [spec for spec, suits in suited.items() if suits]
+        by_meaning = {
+            Semantic(by="posts"): semantic,
+            Semantic(by="names"): semantic,
+            Semantic(by="regression"): semantic,
+            Semantic(by="words"): semantic,
+            Semantic(by="words", fields=("title",)): semantic and titles and descriptions,
+        }
+        members = [tw.resolve("recommender", spec) for spec, suits in suited.items() if suits]
+        members += [attrs.evolve(m, embedder=self.embedder) for m, s in by_meaning.items() if s]
+        return members + [member for member in self.plus if member not in members]

@@ -57,16 +57,27 @@ class Forest:
 
     @classmethod
     def grow(
-        cls, features: tw.Floats, labels: tw.Mask, offsets: tw.Floats, trees: int, seed: int
+        cls,
+        features: tw.Floats,
+        labels: tw.Mask,
+        offsets: tw.Floats,
+        trees: int,
+        seed: int,
+        **changes: Any,
     ) -> Forest:
-        """Trees whose sum, added to `offsets`, gives the log-odds of the labels."""
+        """Trees whose sum, added to `offsets`, gives the log-odds of the labels.
+
+        The `changes` are to LightGBM's settings.
+        """
         import lightgbm
 
         settings = _SETTINGS | {"seed": seed, "num_threads": tw.threads()}
         settings["extra_trees"] = labels.sum() < 10_000  # Random splits overfit less.
         rows = lightgbm.Dataset(features, labels, init_score=offsets)
         with tw.progress("Growing trees", trees) as advance:
-            booster = lightgbm.train(settings, rows, trees, callbacks=[lambda _: advance(1)])
+            booster = lightgbm.train(
+                settings | changes, rows, trees, callbacks=[lambda _: advance(1)]
+            )
         return cls.of(booster)
 
     @classmethod

@@ -58,23 +58,24 @@ class History:
         table[:, -self._overall.shape[1] :] = self._overall[candidates.indices]
         return table
 
-    def has_input(self, queries: tw.Queries) -> tw.Mask:
-        """Queries × signals: whether the query gives the signal anything to go on."""
-        user, always = queries.user >= 0, np.ones(len(queries), bool)
-        return np.column_stack([user, user, queries.resource >= 0, always, always])
+    def has_input(self, queries: tw.Queries, candidates: tw.Matrix) -> tw.Mask:
+        """Candidates × signals: whether the signal has anything to go on."""
+        rows, used = tw.row_of_entries(candidates), self.data.tag_use[candidates.indices] > 0
+        user, resource = queries.user[rows] >= 0, queries.resource[rows] >= 0
+        return np.column_stack([user, user, resource, used, used]) & used[:, None]
 
     @cached_property
     def _posts(self) -> _Posts:
         data = self.data
         time = np.nan_to_num(data.assumed_time)
-        lists = data.post_tags, data.user_posts, data.resource_posts, data.post_tags.T.tocsr()
+        lists = data.post_tags, data.user_posts, data.resource_posts, data.tag_posts
         counts = data.resource_tags, data.user_tags
         return _Posts(time, data.resource, *(arrays(m, np.float32) for m in (*lists, *counts)))
 
     @cached_property
     def _overall(self) -> tw.Floats:
         data, use = self.data, self.data.tag_use
-        columns: list[Any] = [use / len(data)]
+        columns: list[Any] = [use / max(len(data), 1)]
         for counts, posts in (
             (data.user_tags, data.user_posts),
             (data.resource_tags, data.resource_posts),
@@ -105,7 +106,8 @@ def _fill(
             _adoption(out, slot, posts, user[query])
         if resource[query] >= 0:
             _resource(out, slot, posts, resource[query], time[query])
-        _recent_use(out, tags, posts, time[query], earlier)
+        if len(posts.time):
+            _recent_use(out, tags, posts, time[query], earlier)
         for place, tag in enumerate(tags):
             slot[tag] = -1
             features[candidates.pointers[query] + place] = out[place]
@@ -120,7 +122,10 @@ def _row(matrix: Rows, row: int) -> tw.Codes:
 def _last_posts(
     out: Any, slot: tw.Codes, posts: _Posts, user: int, now: float, earlier: int
 ) -> None:
-    """The user's posts before the query, the newer the more. Ages are kept as reciprocals."""
+    """Features of the user's posts before the query, in which newer posts count for more.
+
+    Ages are stored as reciprocals, so that zero stands for never.
+    """
     own, (pointers, columns, counts) = _row(posts.of_user, user), posts.user_tags
     for entry in range(pointers[user], pointers[user + 1]):
         out[slot[columns[entry]]].user_uses = counts[entry]
@@ -144,7 +149,7 @@ def _last_posts(
 
 @kernel
 def _adoption(out: Any, slot: tw.Codes, posts: _Posts, user: int) -> None:
-    """How the user's last posts stand to the tags that others gave the same resources."""
+    """How often the user took the tags that others gave the same resources."""
     pointers, columns, counts = posts.resource_tags
     copied = given = copied_lately = given_lately = 0.0
     for post in _row(posts.of_user, user)[-_WINDOW:]:
@@ -171,7 +176,7 @@ def _adoption(out: Any, slot: tw.Codes, posts: _Posts, user: int) -> None:
 
 @kernel
 def _resource(out: Any, slot: tw.Codes, posts: _Posts, resource: int, now: float) -> None:
-    """The resource's posts, plainly and by how close in time they are to the query."""
+    """The tag's share of the resource's posts, unweighted and weighted by closeness in time."""
     own = _row(posts.of_resource, resource)
     last, nearest, weight = own[0], 0.0, 0.0
     for post in own[-_WINDOW:]:
@@ -202,7 +207,7 @@ def _recent_use(out: Any, tags: tw.Codes, posts: _Posts, now: float, earlier: in
         uses, of = _row(posts.of_tag, tag), out[place]
         of.just_now = _share_around(uses, earlier, total // 200 + 1, total)
         of.these_days = _share_around(uses, earlier, total // 15 + 1, total)
-        of.trend = of.these_days * total / len(uses)
+        of.trend = of.these_days * total / max(len(uses), 1)
         before = np.searchsorted(uses, earlier)
         of.idle = (earlier - uses[before - 1]) / total if before else 2
         of.lag = (now - posts.time[-1]) / (posts.time[-1] - posts.time[0] + 1)

@@ -4,6 +4,7 @@ import attrs
 from attrs.validators import ge
 
 import tagweave as tw
+from tagweave_plugins.recommenders.counting import most_used_tags
 
 
 @attrs.frozen(eq=False)
@@ -25,13 +26,15 @@ class CooccurringModel:
 class Cooccurring:
     """The tags that go with those already chosen, or else with the resource's.
 
-    Each tag keeps its `k` most frequent companions, and each resource its `k` most frequent tags.
+    Args:
+        k: How many of its most frequent companions each tag keeps, and how many of its most
+            frequent tags each resource keeps.
     """
 
     k: int = attrs.field(default=100, validator=ge(1))
 
     def fit(self, data: tw.Folksonomy, context: tw.Context) -> CooccurringModel:
-        together = data.post_tags.T.tocsr() @ data.post_tags
+        together = data.tag_posts @ most_used_tags(data.post_tags, data, self.k + 1)
         together.data[tw.row_of_entries(together) == together.indices] = 0
         best = tw.top(together, self.k, precedence=data.tag_precedence)
         companions = tw.scale_rows(best, tw.reciprocal(data.tag_use))

@@ -6,6 +6,16 @@ from attrs.validators import ge, optional
 
 import tagweave as tw
 
+_LEAST_KEPT = 100
+
+
+def most_used_tags(counts: tw.Matrix, data: tw.Folksonomy, wanted: int) -> tw.Matrix:
+    """Each row's most used tags: as many as are `wanted`, and at least a hundred.
+
+    A product with this grows in proportion to the size of a post, and not with its square.
+    """
+    return tw.top(counts, max(wanted, _LEAST_KEPT), precedence=data.tag_precedence)
+
 
 @attrs.frozen(eq=False)
 class PopularModel:
@@ -19,7 +29,11 @@ class PopularModel:
 
 @attrs.frozen(kw_only=True)
 class Popular:
-    """The tags that are used most, whoever asks. With `k`, only that many, which is quicker."""
+    """The tags that are used most, whoever asks.
+
+    Args:
+        k: How many tags get a score, which is quicker than all of them.
+    """
 
     k: int | None = attrs.field(default=None, validator=optional(ge(1)))
 

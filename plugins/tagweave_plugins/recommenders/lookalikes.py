@@ -6,7 +6,7 @@ from attrs.validators import ge, gt, le
 
 import tagweave as tw
 from tagweave_plugins.analyzers.words import Ngrams
-from tagweave_plugins.recommenders.text.tag_match import name_words
+from tagweave_plugins.recommenders.text.tag_match import word_sets
 
 _TAGS_PER_TRIGRAM = 300
 
@@ -32,16 +32,19 @@ class LookalikesModel:
 
 @attrs.frozen(kw_only=True)
 class Lookalikes:
-    """The tags that are spelled like one of the resource's `k` most used: `blogs` for `blog`.
+    """The tags that are spelled like one of the resource's, such as `blogs` for `blog`.
 
-    Two names are alike if the cosine of their sets of trigrams reaches `likeness`.
+    Args:
+        k: How many of the resource's most used tags are looked up.
+        likeness: The least cosine between the sets of trigrams of two names that are alike.
     """
 
     k: int = attrs.field(default=20, validator=ge(1))
     likeness: float = attrs.field(default=0.35, validator=[gt(0), le(1)])
 
     def fit(self, data: tw.Folksonomy, context: tw.Context) -> LookalikesModel:
-        names = tw.unit_rows(name_words(data, Ngrams(n=3))[1])
+        used = np.where(data.tag_use > 0, data.tags.names, "").tolist()
+        names = tw.unit_rows(word_sets(used, Ngrams(n=3))[1])
         by_use = tw.scale_rows(names.sign(), data.tag_use).T.tocsr()
         listed = tw.top(by_use, _TAGS_PER_TRIGRAM, precedence=data.tag_precedence)
         index = tw.with_values(listed, tw.row_maxima(names)[listed.indices])

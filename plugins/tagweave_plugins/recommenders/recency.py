@@ -36,10 +36,12 @@ class RecencyModel:
 
 @attrs.frozen(kw_only=True)
 class Recency:
-    """The tags that this user has used often and lately: each use counts age^−`decay`.
+    """The tags that this user has used often and lately.
 
-    With `association`, a tag counts for more the more it goes with the resource's tags.
-    `last` keeps to that many of the user's newest posts.
+    Args:
+        decay: Each use counts its age in seconds to the power of minus this.
+        association: Whether a tag counts for more the more it goes with the resource's tags.
+        last: How many of the user's newest posts are read. By default all are.
     """
 
     decay: float = attrs.field(default=0.5, validator=[ge(0), le(5)])

@@ -8,8 +8,10 @@ import functools
 from typing import Any
 
 import numpy as np
+import Stemmer
 
 import tagweave as tw
+from tagweave_plugins.analyzers.words import Standard
 
 _CODES = {
     "arabic": "ar", "armenian": "hy", "basque": "eu", "bengali": "bn", "bulgarian": "bg",
@@ -30,10 +32,16 @@ _LEAST_CONFIDENCE = 0.5
 
 
 def language_of(data: tw.Folksonomy) -> str:
-    """The language of a sample of the posts' text. It is English where the text does not tell."""
+    """The language of a sample of the posts, filled up with listed tags where they are few.
+
+    It is English where the text does not tell.
+    """
     fields = ("title", "description")
     with_text = np.flatnonzero(data.content.has(fields))
-    texts = data.content.take(_spread(with_text)).texts(fields)
+    texts = data.content.take(with_text[_spread(len(with_text))]).texts(fields)
+    listed = np.flatnonzero(data.listed)
+    for tag in listed[_spread(len(listed))][: max(_SAMPLED_TEXTS - len(texts), 0)]:
+        texts.append(f"{data.labels[tag]} {data.tag_descriptions[tag]}")
     sample = "\n".join(text[:_CHARACTERS_PER_TEXT] for text in texts)
     if not sample:
         return "english"
@@ -55,8 +63,13 @@ def iso_code(language: str) -> str:
     return _CODES.get(language, language)
 
 
-def _spread(places: tw.Codes) -> tw.Codes:
-    return places[:: len(places) // _SAMPLED_TEXTS + 1]
+def analyzer_for(language: str) -> Standard:
+    """The standard analyzer. A language that has no stemmer gets English, for its loan words."""
+    return Standard(language=language if language in Stemmer.algorithms() else "english")
+
+
+def _spread(count: int) -> slice:
+    return slice(None, None, count // _SAMPLED_TEXTS + 1)
 
 
 @functools.cache

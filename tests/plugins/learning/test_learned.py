@@ -5,7 +5,7 @@ import pytest
 import tagweave as tw
 from helpers import post
 from tagweave_plugins.learning.auto import Auto
-from tagweave_plugins.learning.company import company
+from tagweave_plugins.learning.chosen_tags import chosen_tag_features
 from tagweave_plugins.learning.history import History
 from tagweave_plugins.learning.learned import Learned
 from tagweave_plugins.synthetic import generate
@@ -112,7 +112,7 @@ def test_auto_suits_its_members_to_the_data(dropped, absent):
     frame = generate(400, seed=1)
     assert any(member.startswith(absent) for member in Auto().members(tw.read(frame)))
     model = tw.train(frame.drop(columns=dropped))
-    assert absent not in model.shared.scorer.names
+    assert absent not in model.shared.scorer.known_tags.own.base.names
     assert model.suggest(resource="item1")
 
 
@@ -144,19 +144,19 @@ def test_history_by_hand(small):
     assert features[:, 9:11].tolist() == [[1, 0], [1, 0]]
 
 
-def test_company_by_hand():
+def test_chosen_tag_features_by_hand():
     rows = [post("u", 1, "a b", 1), post("u", 2, "a", 2), post("u", 3, "c", 3), post("v", 3, "a c")]
     data = tw.read(rows)
     queries = tw.Queries.of([{"user": "u", "resource": "3", "tags": ["a"]}], data)
-    b, c = company(queries, tw.from_rows([1.0, 1.0], [1, 2], [2], 3))
+    b, c = chosen_tag_features(queries, tw.from_rows([1.0, 1.0], [1, 2], [2], 3))
     assert b == pytest.approx([1 / 2, 1 / 2 - 1 / 3, 2, 0, 0, 1])
     assert c == pytest.approx([0, -1 / 3, 2, 1, 0, 1])
 
 
-def test_company_looks_at_the_newest_posts():
+def test_chosen_tag_features_look_at_the_newest_posts():
     data = tw.read([post("u", n, "a b" if n < 500 else "a c", n) for n in range(1000)])
     queries = tw.Queries.of([{"user": "u", "tags": ["a"]}], data)
-    shares = company(queries, tw.from_rows([1.0, 1.0], [1, 2], [2], 3))[:, 0]
+    shares = chosen_tag_features(queries, tw.from_rows([1.0, 1.0], [1, 2], [2], 3))[:, 0]
     assert shares == pytest.approx([0, 1])
 
 

@@ -23,6 +23,25 @@ def tags_per_post(data: tw.Folksonomy) -> tw.Matrix:
     return tw.scale_rows(data.resource_tags, tw.reciprocal(tw.row_lengths(data.resource_posts)))
 
 
+def query_vectors(tfidf: tw.TfIdfModel, queries: tw.Queries) -> tw.Matrix:
+    """Queries × words as √count · idf, at length 1 if the words unseen in training are counted.
+
+    Those count as the rarest words do. Without them, a text on another subject would seem to be
+    all about the one word of it that is known.
+    """
+    key = tfidf, "with unseen words"
+    if key not in queries.memo:
+        counts = queries.word_counts(tfidf.fields, tfidf.analyzer, tfidf.words)
+        idf, rows = tfidf.idf[counts.indices], tw.row_of_entries(counts)
+        words = np.array([len(text) for text in queries.words(tfidf.fields, tfidf.analyzer)])
+        unseen = words - np.bincount(rows, counts.data * (idf > 0), len(queries))
+        weights = np.sqrt(counts.data) * idf
+        rarest = np.log1p(len(queries.data)) + 1
+        lengths = np.sqrt(np.bincount(rows, weights**2, len(queries)) + unseen * rarest**2)
+        queries.memo[key] = tw.with_values(counts, weights / lengths[rows])
+    return queries.memo[key]
+
+
 @attrs.frozen(eq=False)
 class EveryonesModel:
     tfidf: tw.TfIdfModel
@@ -31,7 +50,7 @@ class EveryonesModel:
     k: int
 
     def score(self, queries: tw.Queries) -> tw.Scores:
-        vectors = self.tfidf.directions(queries)
+        vectors = query_vectors(self.tfidf, queries)
         return vote(vectors @ self.word_resources, self.k, self.resource_tags)
 
 
@@ -45,7 +64,7 @@ class OwnModel:
     k: int
 
     def score(self, queries: tw.Queries) -> tw.Scores:
-        vectors = self.tfidf.directions(queries)
+        vectors = query_vectors(self.tfidf, queries)
         posts = tw.pick_rows(self.user_posts, queries.user)
         rows, resources = tw.row_of_entries(posts), self.resource[posts.indices]
         posts.data = row_products(vectors, rows, self.resource_words, resources)
@@ -54,10 +73,13 @@ class OwnModel:
 
 @attrs.frozen(kw_only=True)
 class ContentKnn(tw.ReadsText):
-    """The tags of the `k` most similar texts, `among` everyone's posts or the user's own.
+    """The tags of the most similar texts.
 
-    Among everyone's, a word leads only to the 1,000 resources with it that were posted last.
-    Among the user's own, `last` keeps to that many of their newest posts.
+    Args:
+        k: How many similar texts vote.
+        among: Whether to search everyone's posts or the user's own. Among everyone's, a word
+            leads only to the 1,000 resources with it that were posted last.
+        last: How many of the user's newest posts are searched, with `among=own`.
     """
 
     k: int = attrs.field(default=30, validator=ge(1))

@@ -11,6 +11,8 @@ import numpy as np
 from attrs.validators import ge, gt
 
 import tagweave as tw
+from tagweave_plugins.recommenders.counting import most_used_tags
+from tagweave_plugins.recommenders.text.content_knn import query_vectors
 from tagweave_plugins.shared.compiled import Rows, arrays, kernel
 
 _NEGLIGIBLE = 0.002
@@ -23,7 +25,7 @@ class LinearModel:
     weights: tw.Matrix
 
     def score(self, queries: tw.Queries) -> tw.Scores:
-        scores = self.tfidf.directions(queries) @ self.weights
+        scores = query_vectors(self.tfidf, queries) @ self.weights
         # A softplus keeps the order of the tags that fall just short of zero.
         scores.data = np.logaddexp(0, 20 * scores.data) / 20
         return scores
@@ -33,7 +35,10 @@ class LinearModel:
 class Linear(tw.ReadsText):
     """A linear classifier from a text's words to each tag.
 
-    A lower `cost` regularises more. A word has weights for at most `tags_per_word` tags.
+    Args:
+        cost: The price of a training error. A lower one regularises more.
+        tags_per_word: The most tags for which one word has a weight.
+        epochs: How many times the solver passes over the posts.
     """
 
     cost: float = attrs.field(default=0.35, validator=gt(0))
@@ -43,7 +48,8 @@ class Linear(tw.ReadsText):
     def fit(self, data: tw.Folksonomy, context: tw.Context) -> LinearModel:
         documents = self.documents(context)
         texts = documents.directions
-        weights = tw.top(texts.T.tocsr() @ data.resource_tags, self.tags_per_word)
+        tags = most_used_tags(data.resource_tags, data, self.tags_per_word)
+        weights = tw.top(texts.T.tocsr() @ tags, self.tags_per_word)
         weights.data[:] = 0
         order = _roughly_by_time(data, context.random("linear"))
         posts = arrays(texts[data.resource[order]]), arrays(data.post_tags[order])

@@ -1,5 +1,10 @@
 """Tags whose names occur in the text."""
 
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import ClassVar
+
 import attrs
 import numpy as np
 
@@ -11,51 +16,86 @@ _PRIOR_MATCHES = 2
 _NEWEST_RESOURCES = 100_000
 
 
+def word_sets(texts: Sequence[str], analyzer: tw.Analyzer) -> tuple[tw.Vocabulary, tw.Matrix]:
+    """The words in some texts, and which text has which (texts × words)."""
+    sets = [sorted(set(analyzer.words(text))) if text else [] for text in texts]
+    words, codes = tw.Vocabulary.of([word for found in sets for word in found])
+    return words, tw.from_rows(np.ones(len(codes)), codes, list(map(len, sets)), len(words))
+
+
+@attrs.frozen(eq=False)
+class NameIndex:
+    """Leads from words to the tags that have them in a name or an alias.
+
+    `shares` is words × names, and each name's column sums to 1. The tags' own names come first,
+    and then the aliases. `owners` has the tag of each alias.
+    """
+
+    words: tw.Vocabulary
+    shares: tw.Matrix
+    owners: tw.Codes
+
+    def means(self, values: tw.Matrix) -> tw.Matrix:
+        """From texts × words to texts × tags: the mean value over the words of the best name."""
+        found = values @ self.shares
+        if len(self.owners) == 0:
+            return found
+        height, tags = found.shape[0], found.shape[1] - len(self.owners)
+        tag = np.append(np.arange(tags), self.owners)[found.indices]
+        pairs, pair = np.unique(tw.row_of_entries(found) * np.int64(tags) + tag, False, True)
+        best = np.zeros(len(pairs))
+        np.maximum.at(best, pair, found.data)
+        return tw.from_rows(best, pairs % tags, np.bincount(pairs // tags, minlength=height), tags)
+
+
+@attrs.frozen
+class Names:
+    """Fits the index of the names of all tags that may be suggested."""
+
+    analyzer: tw.Analyzer
+
+    def fit(self, data: tw.Folksonomy, context: tw.Context) -> NameIndex:
+        names = np.where(data.suggestible, data.tags.names, "").tolist()
+        aliases = [alias for of_tag in data.tag_aliases for alias in of_tag]
+        owners = np.repeat(np.arange(len(names)), [len(of_tag) for of_tag in data.tag_aliases])
+        words, name_words = word_sets(names + aliases, self.analyzer)
+        return NameIndex(words, tw.shares(name_words).T.tocsr(), owners)
+
+
 @attrs.frozen(eq=False)
 class TagMatchModel:
-    """`names` is words × tags, and `precision` has a row for partial matches and one for whole."""
+    """`precision` has each tag's record: a row for partial matches and one for whole ones."""
 
     fields: tuple[str, ...]
     analyzer: tw.Analyzer
-    words: tw.Vocabulary
-    names: tw.Matrix
+    names: NameIndex
     precision: tw.Floats
 
     def score(self, queries: tw.Queries) -> tw.Scores:
-        counts = queries.word_counts(self.fields, self.analyzer, self.words)
+        counts = queries.word_counts(self.fields, self.analyzer, self.names.words)
         found, whole = _matches(counts, self.names)
         found.data *= self.precision[whole, found.indices]
         return found
 
 
-def name_words(data: tw.Folksonomy, analyzer: tw.Analyzer) -> tuple[tw.Vocabulary, tw.Matrix]:
-    """The words in the names of the tags in use, and which tag has which (tags × words)."""
-    used = zip(data.tags.names.tolist(), data.tag_use > 0, strict=True)
-    spelled = [sorted(set(analyzer.words(tag))) if known else [] for tag, known in used]
-    words, codes = tw.Vocabulary.of([word for name in spelled for word in name])
-    return words, tw.from_rows(np.ones(len(codes)), codes, list(map(len, spelled)), len(words))
-
-
-def _matches(counts: tw.Matrix, names: tw.Matrix) -> tuple[tw.Matrix, tw.Codes]:
-    """Texts × tags: the share of the tag's words that occur. And 1 for each entry that has all."""
-    found = tw.with_values(counts, np.ones(counts.nnz)) @ names
+def _matches(counts: tw.Matrix, names: NameIndex) -> tuple[tw.Matrix, tw.Codes]:
+    """The share of each tag's words that each text has, and for each entry 1 if it has all."""
+    found = names.means(tw.with_values(counts, np.ones(counts.nnz)))
     return found, (found.data > 0.9999).astype(int)
 
 
 @attrs.frozen(kw_only=True)
 class TagMatch(tw.ReadsText):
-    """The tags whose words occur in the text, by how often such a match was right before."""
+    """The tags whose names or aliases are in the text, by how often that was right before."""
+
+    needs_posts: ClassVar[bool] = False
 
     def fit(self, data: tw.Folksonomy, context: tw.Context) -> TagMatchModel:
-        words, tag_words = name_words(data, self.analyzer)
-        names = tw.shares(tag_words).T.tocsr()
-
-        documents = self.documents(context)
-        in_texts = tw.one_hot(
-            documents.tfidf.words.codes(words.names.tolist()), len(documents.tfidf.words)
-        )
+        names, documents = context.fit(Names(self.analyzer)), self.documents(context)
+        in_texts = documents.tfidf.words.codes(names.words.names.tolist())
+        to_name_words = tw.one_hot(in_texts, len(documents.tfidf.words)).T.tocsr()
         newest = np.argsort(data.describing_post, kind="stable")[-_NEWEST_RESOURCES:]
-        found, whole = _matches(documents.resource_words[newest], in_texts.T.tocsr() @ names)
+        found, whole = _matches(documents.resource_words[newest] @ to_name_words, names)
         right = tw.values_at(tags_per_post(data), newest[tw.row_of_entries(found)], found.indices)
         cells, size = whole * len(data.tags) + found.indices, 2 * len(data.tags)
         hits, tries = (np.bincount(cells, n, size).reshape(2, -1) for n in (right, found.data))
@@ -63,4 +103,4 @@ class TagMatch(tw.ReadsText):
         rates = (hits * tw.reciprocal(tries)).clip(max=1).sum(axis=1, keepdims=True)
         prior = (rates + np.array([[0.1], [0.5]])) / ((tries > 0).sum(axis=1, keepdims=True) + 1)
         precision = (hits + _PRIOR_MATCHES * prior) / (tries + _PRIOR_MATCHES)
-        return TagMatchModel(self.fields, self.analyzer, words, names, precision)
+        return TagMatchModel(self.fields, self.analyzer, names, precision)

@@ -5,16 +5,18 @@ import numpy as np
 import tagweave as tw
 from tagweave_plugins.shared.rows import row_products, tails
 
-_POSTS = 500
+_NEWEST_POSTS = 500
 
 
-def company(queries: tw.Queries, candidates: tw.Matrix) -> tw.Floats:
-    """Candidates × 6. For each of the two: the candidate's share of the posts that have the chosen
-    tags, how far that is above its share of all, and how many such posts there are.
+def chosen_tag_features(queries: tw.Queries, candidates: tw.Matrix) -> tw.Floats:
+    """Six features per candidate: three from the user's posts and three from the resource's.
+
+    They are the candidate's share of the posts that have the chosen tags, how far that is above
+    its share of all the posts, and how many posts have the chosen tags.
     """
     data, rows, columns = queries.data, tw.row_of_entries(candidates), []
     for asking, posts in (queries.user, data.user_posts), (queries.resource, data.resource_posts):
-        own = tails(tw.pick_rows(posts, asking), _POSTS)
+        own = tails(tw.pick_rows(posts, asking), _NEWEST_POSTS)
         query = tw.row_of_entries(own)
         overlap = row_products(queries.chosen, query, data.post_tags, own.indices)
         with_chosen, overall = (

@@ -1,0 +1,123 @@
+"""Grow the prior of `auto`, from the openly licensed training files under TAGWEAVE_TEST_DATA.
+
+    python tests/benchmarks/prior.py fit        writes learning/prior.npz
+    python tests/benchmarks/prior.py report     measures it with each collection left out in turn
+
+The examples come from short runs of posts, many of them altered to look like other collections.
+No test post is read.
+"""
+
+import sys
+from pathlib import Path
+from unittest import mock
+
+import attrs
+import numpy as np
+from accuracy import SPLITS, cold_start, read
+
+import tagweave as tw
+from tagweave_plugins.learning import auto, holdout, prior
+from tagweave_plugins.learning.forest import Forest
+from tagweave_plugins.learning.learned import thinned
+from tagweave_plugins.shared.language import language_of
+from tagweave_plugins.synthetic import generate
+
+# None of the real files has several posts of one resource, so generated posts stand in for those.
+OPEN = ("one-user", "jser", "travel", "archaeology")
+SIZES = (0, 0, 1, 2, 3, 5, 7, 10, 15, 20, 30, 30, 50, 70, 100, 100, 150, 250, 500, 1200)
+ROUNDS, QUERIES, TREES = 8, 30, 200
+
+
+def run_of_posts(data, size, random):
+    """Some posts in order, as rows. In some runs only one post in several is taken."""
+    order = tw.newest_first(data, random)[::-1]
+    step = min(random.choice([1, 1, 1, 4, 20]), len(data) // size)
+    start = random.integers(len(data) - size * step + 1)
+    return order[start : start + size * step : step]
+
+
+def altered(rows, random):
+    """The rows, perhaps without some of their columns, or with only some of their tags."""
+    if random.random() < 0.15:
+        rows = rows.filter(["user", "tags", "time"]).assign(
+            resource=rows["resource"].factorize()[0]
+        )
+    elif random.random() < 0.35:
+        rows = rows.drop(columns="description", errors="ignore")
+    if random.random() < 0.15:
+        rows = rows.drop(columns="user", errors="ignore").drop_duplicates("resource")
+    if random.random() < 0.1:
+        rows = rows.drop(columns="time")
+    if random.random() < 0.2:
+        kept = {tag for tag in sorted(set(rows["tags"].explode())) if random.random() < 0.5}
+        rows = rows.assign(
+            tags=[[t for t in tags if t in kept] or tags[:1] for tags in rows["tags"]]
+        )
+    return rows
+
+
+def vocabulary(data, outside, random):
+    """All of a collection's tags. Sometimes titles of posts `outside` the run describe them."""
+    descriptions = {}
+    if random.random() < 0.35:
+        rows = data.subset(outside).to_frame().explode("tags").sample(frac=1, random_state=random)
+        titles = rows.groupby("tags").head(1)
+        descriptions = dict(zip(titles["tags"], titles["title"], strict=True))
+    return tw.TagVocabulary.of(
+        {"tag": t, "description": descriptions.get(t, "")} for t in data.labels
+    )
+
+
+def examples_of(data, rounds=ROUNDS):
+    """The features, labels and starting log-odds of the examples from one collection."""
+    random, parts = np.random.default_rng(0), []
+    model = prior.Prior(language_of(data))
+    for size in SIZES * rounds:
+        places = run_of_posts(data, size + QUERIES, random)
+        posts = tw.read(altered(data.subset(places).to_frame(), random))
+        if size == 0 or random.random() < 0.2:
+            outside = np.setdiff1d(np.arange(len(data)), places)
+            posts = posts.with_vocabulary(vocabulary(data, outside, random))
+        fold = tw.Fold.holding_out(posts, tw.newest_first(posts, random)[:QUERIES])
+        questions = holdout.with_variants(holdout.questions(fold.test), random)
+        base = model.base_models(tw.Context(fold.train))
+        for _, table, labels in base.examples(holdout.batches(questions, fold.train)):
+            parts.append((table.features, table.ranks, labels))
+    features, ranks, labels = map(np.concatenate, zip(*parts, strict=True))
+    keep, offsets = thinned(ranks, labels, random, kept_ranks=4)
+    return features[keep], labels[keep], offsets[keep]
+
+
+def all_examples():
+    examples = {split: examples_of(read(split, "train")) for split in OPEN}
+    return examples | {"generated": examples_of(tw.read(generate(1500, users=30)), rounds=2)}
+
+
+def grow(examples, left_out=None):
+    parts = [part for name, part in examples.items() if name != left_out]
+    features, labels, offsets = map(np.concatenate, zip(*parts, strict=True))
+    settings = {
+        "learning_rate": 0.1,
+        "num_leaves": 15,
+        "min_data_in_leaf": 100,
+        "extra_trees": True,
+    }
+    return Forest.grow(features, labels, offsets, TREES, 0, **settings)
+
+
+def fit():
+    np.savez_compressed(
+        Path(prior.__file__).with_suffix(".npz"), **attrs.asdict(grow(all_examples()))
+    )
+
+
+def report():
+    examples = all_examples()
+    for split in SPLITS:
+        forest = grow(examples, split) if split in OPEN else prior.shipped_forest()
+        with mock.patch.object(auto, "shipped_forest", return_value=forest):
+            cold_start(split)
+
+
+if __name__ == "__main__":
+    {"fit": fit, "report": report}[sys.argv[1]]()
