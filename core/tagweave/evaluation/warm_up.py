@@ -1,7 +1,6 @@
 """Keeping a process's start-up out of the times that are compared."""
 
-import logging
-import threading
+import gc
 from contextlib import suppress
 
 import numpy as np
@@ -9,6 +8,7 @@ import numpy as np
 from tagweave.contracts import Recommender
 from tagweave.data.folksonomy import Folksonomy
 from tagweave.model.training import train
+from tagweave.runtime.progress import quiet
 
 _POSTS, _QUERIES = 100, 20
 
@@ -18,15 +18,7 @@ def warm_up(recommender: Recommender, data: Folksonomy) -> None:
 
     What is said or goes wrong with so few posts has no bearing on the trial, and is dropped.
     """
-    logger, thread = logging.getLogger("tagweave"), threading.get_ident()
-
-    def from_elsewhere(record: logging.LogRecord) -> bool:
-        return record.thread != thread
-
     few = data.subset(np.arange(min(len(data), _POSTS)))
-    logger.addFilter(from_elsewhere)
-    try:
-        with suppress(Exception):
-            train(few, recommender).suggest_many(few.to_frame().head(_QUERIES))
-    finally:
-        logger.removeFilter(from_elsewhere)
+    with quiet(), suppress(Exception):
+        train(few, recommender).suggest_many(few.to_frame().drop(columns="tags").head(_QUERIES))
+    gc.collect()  # Importing leaves a full collection due, which would fall in the trial.

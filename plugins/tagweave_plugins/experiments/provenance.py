@@ -4,6 +4,7 @@ import hashlib
 import platform
 import re
 import sys
+from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from functools import cache
 from importlib import metadata
@@ -12,13 +13,21 @@ from typing import Any
 
 import tagweave as tw
 from tagweave_plugins.experiments.datasets import Setting, seeded
-from tagweave_plugins.experiments.runs import Run
+from tagweave_plugins.experiments.runs import Place, Run
 
+# The hash of each package when this process first ran it, or None once its source has changed.
 _first_seen: dict[str, str | None] = {}
 
 
-def inputs_of(run: Run, setting: Setting) -> dict[str, Any]:
-    """A run's inputs. A version or code that is unknown is None."""
+def inputs_of(
+    runs: Iterable[Run], settings: Mapping[tuple[str, int], Setting]
+) -> dict[Place, dict[str, Any]]:
+    """Each run's inputs. A version or code that is unknown is None."""
+    code_hash = cache(_code_hash)
+    return {r.place: _inputs(r, settings[r.place.dataset, r.place.seed], code_hash) for r in runs}
+
+
+def _inputs(run: Run, setting: Setting, code_hash: Callable[[str], str | None]) -> dict[str, Any]:
     recommenders = [candidate.recommender for candidate in run.contender.tuning.candidates]
     components: list[object] = [*recommenders]
     if tuning := run.contender.tuning.method:
@@ -36,7 +45,7 @@ def inputs_of(run: Run, setting: Setting) -> dict[str, Any]:
         "new_tags": run.contender.new_tags,
         "tuning": tuning,
         "versions": _with_requirements(tw.versions(components)),
-        "code": {package: _code_hash(package) for package in sorted(packages)},
+        "code": {package: code_hash(package) for package in sorted(packages)},
     }
 
 

@@ -123,7 +123,7 @@ def _perform(
     executor: tw.Executor,
 ) -> Iterator[FinishedRun]:
     """Each run's outcome: from the store if it is there, and otherwise measured and saved."""
-    inputs = {r.place: inputs_of(r, settings[r.place.dataset, r.place.seed]) for r in runs}
+    inputs = inputs_of(runs, settings)
 
     def with_folds(place: Place, record: Record) -> Record:
         folds = settings[place.dataset, place.seed].folds
