@@ -1,6 +1,7 @@
 """From parsed rows to a Folksonomy. Nothing in the result depends on the order of the rows."""
 
-from itertools import chain
+from collections.abc import Mapping
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -9,14 +10,16 @@ from tagweave.data.content import Content
 from tagweave.data.folksonomy import Folksonomy, first_of_each
 from tagweave.data.names import Vocabulary
 from tagweave.data.sparse import Codes, Floats, Matrix, from_rows
+from tagweave.data.tag_lists import TagLists
 from tagweave.data.text import tag_key
-from tagweave.data.values import NATIVE, Columns
+from tagweave.data.values import NATIVE
 
 
-def assemble(columns: Columns) -> Folksonomy:
+def assemble(columns: Mapping[str, Any]) -> Folksonomy:
     """Make one post of the rows that share a user and a resource.
 
-    Its tags are united, its earliest time stands, and one private row makes it private.
+    Its tags are united, its earliest time stands, and one private row makes it private. Each
+    column is a list or an array, and the tags may also be `TagLists`.
     """
     users, row_user = Vocabulary.of(columns["user"])
     resources, row_resource = Vocabulary.of(columns["resource"])
@@ -50,7 +53,7 @@ def assemble(columns: Columns) -> Folksonomy:
 
 
 def _earliest_values(
-    column: list[str], row_post: Codes, row_time: Floats, posts: int
+    column: Any, row_post: Codes, row_time: Floats, posts: int
 ) -> pd.api.extensions.ExtensionArray:
     """Each post's earliest value that is not empty, and of equally early ones the first by name."""
     values = pd.array(column, dtype="str")
@@ -63,13 +66,13 @@ def _earliest_values(
 
 
 def _united_tags(
-    column: list[list[str]], row_post: Codes, posts: int
+    column: TagLists | list[list[str]], row_post: Codes, posts: int
 ) -> tuple[Vocabulary, Vocabulary, Matrix]:
-    raw, codes = Vocabulary.of(list(chain.from_iterable(column)))
-    spellings, spelling = Vocabulary.of([" ".join(name.split()) for name in raw.names.tolist()])
+    lists = column if isinstance(column, TagLists) else TagLists.of(column)
+    spellings, spelling = Vocabulary.of([" ".join(name.split()) for name in lists.names])
     tags, tag_of = Vocabulary.of([tag_key(name) for name in spellings.names.tolist()])
-    spelling = spelling[codes]
-    post = np.repeat(row_post, np.fromiter(map(len, column), np.int64, len(column)))
+    spelling = spelling[lists.codes]
+    post = np.repeat(row_post, lists.lengths)
 
     # Where a post has a tag in two spellings, the first by name stands.
     by_tag, width = np.argsort(tag_of, kind="stable").astype(np.int32), max(len(spellings), 1)

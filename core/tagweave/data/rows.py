@@ -1,19 +1,18 @@
 """The one strict parser of a post, a query and an id. It guesses nothing."""
 
 import hashlib
-from collections.abc import Callable, Iterable, Iterator, Mapping
-from itertools import compress, islice
+from collections.abc import Iterable, Iterator, Mapping
+from itertools import islice
 from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
 
 from tagweave.data.content import TEXT_FIELDS
-from tagweave.data.values import Columns, parse, text
+from tagweave.data.values import Columns, Reject, parse, text
 from tagweave.errors import DataError
 
 Rows: TypeAlias = pd.DataFrame | Iterable[Mapping[str, Any]]
-Reject: TypeAlias = Callable[[int, str], None]
 
 
 def parse_id(value: Any) -> str:
@@ -35,54 +34,41 @@ def parse_posts(rows: Rows) -> list[dict[str, Any]]:
         raise DataError(f"post {place + 1}: {reason}")
 
     columns = parse_rows(*next(_tables(rows, None), ({}, 0)), reject)
-    keep = [True] * len(columns["tags"])
-    if check_posts(columns, keep, reject):
-        reject(keep.index(False), "a post needs a tag")
-    return [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
+    name_by_text(columns)
+    posts = [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
+    has_users = any(columns["user"])
+    for place, post in enumerate(posts):
+        if not post["tags"]:
+            reject(place, "a post needs a tag")
+        if reason := missing_id(post["user"], post["resource"], has_users):
+            reject(place, reason)
+    return posts
 
 
 def parse_rows(table: Columns, length: int, reject: Reject) -> Columns:
     """Parse every value. A row that has a `url` and no `resource` is known by that URL."""
     columns = parse(table, length, reject)
-    if "url" in columns:
+    if "url" in columns and not all(columns["resource"]):
         pairs = zip(columns["resource"], columns["url"], strict=True)
         columns["resource"] = [resource or url for resource, url in pairs]
     return columns
 
 
-def check_posts(columns: Columns, keep: list[bool], reject: Reject) -> int:
-    """Leave out the rows without tags, and count them. Reject those without a user or resource."""
-    untagged, has_users = 0, any(compress(columns["user"], columns["tags"]))
-    rows = zip(columns["user"], columns["resource"], columns["tags"], strict=True)
-    for place, (user, resource, tags) in enumerate(rows):
-        if not tags:
-            untagged += keep[place]
-            keep[place] = False
-        elif has_users and not user:
-            reject(place, "there is no user, though other rows have one")
-        elif not resource and not _name_by_text(columns, place):
-            reject(place, "there is no resource, and no text to know it by")
-    return untagged
+def name_by_text(columns: Columns) -> None:
+    """Give each row that has text but no resource an id, which is the same for the same text."""
+    resources = columns["resource"]
+    for place in [place for place, resource in enumerate(resources) if not resource]:
+        texts = [columns[name][place] if name in columns else "" for name in TEXT_FIELDS]
+        if any(texts):
+            digest = hashlib.sha256("\n".join(texts).encode()).hexdigest()
+            resources[place] = f"text-{digest[:20]}"
 
 
-def keep_private(columns: Columns, keep: list[bool]) -> None:
-    """A private row that is left out still makes the other rows of its post private."""
-    user, resource, private = columns["user"], columns["resource"], columns["private"]
-    dropped = [place for place in compress(range(len(keep)), private) if not keep[place]]
-    for place in dropped:
-        if not resource[place]:
-            _name_by_text(columns, place)
-    if hidden := {(user[place], resource[place]) for place in dropped}:
-        rows = zip(user, resource, private, strict=True)
-        columns["private"] = [(u, r) in hidden or flag for u, r, flag in rows]
-
-
-def _name_by_text(columns: Columns, place: int) -> bool:
-    """Give a row that has text but no resource an id, the same for the same text."""
-    texts = [columns[name][place] if name in columns else "" for name in TEXT_FIELDS]
-    digest = hashlib.sha256("\n".join(texts).encode()).hexdigest()
-    columns["resource"][place] = f"text-{digest[:20]}"
-    return any(texts)
+def missing_id(user: str, resource: str, has_users: bool) -> str | None:
+    """Why a tagged row with these ids is no post, if it is none."""
+    if has_users and not user:
+        return "there is no user, though other rows have one"
+    return None if resource else "there is no resource, and no text to know it by"
 
 
 def batches(rows: Rows, size: int | None) -> Iterator[Columns]:
@@ -121,5 +107,5 @@ def columns_of(frame: pd.DataFrame) -> Columns:
         if name == "time" and pd.api.types.is_datetime64_any_dtype(column):
             moments = pd.to_datetime(column, utc=True).dt.tz_localize(None).to_numpy("M8[us]")
             column = pd.Series((moments - np.datetime64(0, "us")) / np.timedelta64(1, "s"))
-        columns[str(name)] = column.tolist()
+        columns[str(name)] = column.to_numpy(object).tolist()
     return columns

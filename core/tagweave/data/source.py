@@ -10,6 +10,8 @@ import pandas as pd
 
 from tagweave.errors import DataError, SpecError
 
+URL = re.compile(r"[a-z][a-z0-9+]+://")
+
 
 @attrs.frozen(eq=False, kw_only=True)
 class Source:
@@ -60,7 +62,7 @@ class Source:
     def __str__(self) -> str:
         if self.url:
             # A password may stand before the host, or among the options after it.
-            return re.sub(r"(?s)(?<=://).*@|\?.*", "", self.url)
+            return re.sub(r"(?s)(?<=://)[^=]*@|(?<=://)[^/@]*:.*@|\?.*", "", self.url)
         return str(self.path or "the table")
 
     def reject(self, place: Hashable, reason: str, unit: str = "line") -> None:

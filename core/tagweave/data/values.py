@@ -5,7 +5,6 @@ import numbers
 import reprlib
 from collections.abc import Callable, Mapping, Sequence
 from datetime import UTC, date, datetime
-from itertools import chain
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -18,16 +17,17 @@ MAX_TAG_LENGTH = 1_000
 MAX_TAGS = 5_000
 MAX_TEXT_LENGTH = 2_000_000
 
-# As seconds this is the year 5138, and as milliseconds 1973. So it is again, a thousand times
-# further on, for microseconds and for nanoseconds.
+# Epoch times from here on are milliseconds: as seconds this is the year 5138, and as milliseconds
+# 1973. Each smaller unit (micro-, nanoseconds) starts at a thousand times the last threshold.
 _MILLISECONDS = 1e11
 _YEARS_1_TO_9999 = (-62_135_596_800, 253_402_300_799)
-_MANY = 1_000
 _TRUE = frozenset(["true", "yes", "y", "1"])
 _FALSE = frozenset(["false", "no", "n", "0"])
 _LISTS = (list, tuple, set, frozenset, np.ndarray)
 
 Columns: TypeAlias = dict[str, list[Any]]
+# Is told the place of a bad row, and the reason.
+Reject: TypeAlias = Callable[[int, str], None]
 
 
 def is_blank(value: Any) -> bool:
@@ -42,11 +42,12 @@ def text(value: Any) -> str:
     if isinstance(value, str):
         if len(value) > MAX_TEXT_LENGTH:
             raise ValueError(f"is longer than the limit of {MAX_TEXT_LENGTH:,} characters")
-        if not value.isascii():
-            try:
-                value.encode()
-            except UnicodeEncodeError:
-                raise ValueError("is not valid Unicode") from None
+        if value.isascii():
+            return value.strip()
+        try:
+            value.encode()
+        except UnicodeEncodeError:
+            raise ValueError("is not valid Unicode") from None
         # An accent typed in two ways must not make two users.
         return normalize("NFC", value).strip()
     if is_blank(value):
@@ -86,6 +87,8 @@ def tags(value: Any) -> list[str]:
 
 def time(value: Any) -> float:
     """Seconds since 1970, or NaN for none. A time without a zone is UTC."""
+    if type(value) is float and 0 <= value < _MILLISECONDS:
+        return value
     try:
         seconds = _seconds(value)
     except (ValueError, TypeError, OverflowError):
@@ -118,6 +121,8 @@ def _seconds(value: Any) -> float:
 
 def flag(value: Any) -> bool | None:
     """True, false, or None where nothing is said. Anything unclear is refused."""
+    if value is None or isinstance(value, bool):
+        return value
     if is_blank(value):
         return None
     word = text(value).lower()
@@ -139,51 +144,27 @@ def _refuse(place: int, reason: str) -> None:
     raise DataError(reason)
 
 
-def _all_at_once(parser: Callable[[Any], Any], values: Sequence[Any]) -> list[Any] | None:
-    """What `parser` gives for a long column that is plainly good, in fewer steps. Else None."""
-    if len(values) < _MANY:
-        return None
-    kinds = set(map(type, values))
-    try:
-        if kinds == {str} and parser in (text, field):
-            text(max(values, key=len))
-            return [value.strip() if value.isascii() else text(value) for value in values]
-        if kinds == {list} and parser is tags:
-            tags(max(values, key=len))
-            distinct = set(chain.from_iterable(values))
-            if odd := {tag for tag in distinct if tags([tag]) != [tag]}:
-                return [listed if odd.isdisjoint(listed) else tags(listed) for listed in values]
-            return list(values)
-    except (TypeError, ValueError):
-        return None
-    if kinds == {float} and parser is time:
-        seconds = np.array(values)
-        outside = (seconds < _YEARS_1_TO_9999[0]) | (seconds >= _MILLISECONDS)
-        return None if outside.any() else list(values)
-    return list(values) if kinds == {bool} and parser is flag else None
+def parse(table: Mapping[str, Sequence[Any]], length: int, reject: Reject = _refuse) -> Columns:
+    """Parse every value, and add the native columns that are absent.
 
-
-def parse(
-    table: Mapping[str, Sequence[Any]], length: int, reject: Callable[[int, str], None] = _refuse
-) -> Columns:
-    """Parse every cell, and add the native columns that are absent.
-
-    `reject` is told the place of each bad cell and why. If it returns, that cell is empty, or
+    `reject` is told the place of each bad value and why. If it returns, that value is empty, or
     true if it is `private`.
     """
     columns = {n: [] if n in table else [native(None)] * length for n, native in NATIVE.items()}
     for name, values in table.items():
-        parser: Callable[[Any], Any] = NATIVE.get(name, field)
-        if (clean := _all_at_once(parser, values)) is not None:
-            columns[name] = clean
-            continue
-        parsed = columns[name] = []
-        cells = iter(values)
-        while len(parsed) < length:
-            try:
-                parsed.extend(map(parser, cells))
-                break
-            except ValueError as error:
-                reject(len(parsed), f"{name} {error}")
-                parsed.append(name == "private" or parser(None))
+        columns[name] = parse_column(name, values, reject)
     return columns
+
+
+def parse_column(name: str, values: Sequence[Any], reject: Reject) -> list[Any]:
+    """Parse the values of one field. See `parse`."""
+    parser: Callable[[Any], Any] = NATIVE.get(name, field)
+    parsed: list[Any] = []
+    remaining = iter(values)
+    while len(parsed) < len(values):
+        try:
+            parsed.extend(map(parser, remaining))
+        except ValueError as error:
+            reject(len(parsed), f"{name} {error}")
+            parsed.append(name == "private" or parser(None))
+    return parsed

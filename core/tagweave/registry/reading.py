@@ -1,19 +1,20 @@
 """From a file or a DataFrame, through a reader, to posts or queries."""
 
 import os
-from collections.abc import Iterable, Mapping
-from itertools import compress
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple, TypeAlias
 
+import numpy as np
 import pandas as pd
 
 from tagweave.contracts import Reader
+from tagweave.data import frames
 from tagweave.data.assembly import assemble
 from tagweave.data.folksonomy import Folksonomy
-from tagweave.data.rows import _name_by_text, check_posts, columns_of, keep_private, parse_rows
-from tagweave.data.source import Source
-from tagweave.data.values import Columns
+from tagweave.data.source import URL, Source
+from tagweave.data.sparse import Mask
 from tagweave.errors import DataError, PluginError
 from tagweave.registry.entries import registry
 from tagweave.registry.specs import resolve, spec_of
@@ -25,22 +26,29 @@ Readable: TypeAlias = str | os.PathLike[str] | pd.DataFrame | Iterable[Mapping[s
 def read(
     data: Readable | Folksonomy, *, format: str | Reader | None = None, **options: Any
 ) -> Folksonomy:
-    """Read posts from a path, a DataFrame or dicts. A Folksonomy is returned as it is.
+    """Read posts from a path, a database's URL, a DataFrame or dicts.
 
     The reader is chosen from the path and its content unless `format` names one. The options are
-    those of `Source`: `columns`, `tag_separator`, `day_first` and `skip_bad_rows`.
+    those of `Source`, such as `columns` and `encoding`. A Folksonomy is returned as it is.
     """
     if isinstance(data, Folksonomy):
         return data
     source = _source(data, options)
     with progress(f"Reading {source}"):
-        columns, untagged, _ = _parsed(source, _reader(source, format))
-        if not columns["tags"]:
+        columns, good = _parsed(source, _reader(source, format))
+        keep = good & (columns["tags"].lengths > 0)
+        rows, untagged = int(keep.sum()), int((good & ~keep).sum())
+        if not rows:
             found = f"no tags in its {_rows(untagged)}" if untagged else "no posts"
             raise DataError(f"{source} has {found}, so there is nothing to learn from")
         if untagged:
             notice(f"{source}: skipped {_rows(untagged)} without tags")
-        return assemble(columns)
+        columns["private"] = frames.private_after_dropping(columns, keep)
+        columns = _only(columns, keep)
+        posts = assemble(columns)
+    if merged := rows - len(posts):
+        notice(f"{source}: merged {_rows(merged)} into others of the same user and resource")
+    return posts
 
 
 def read_queries(
@@ -48,7 +56,7 @@ def read_queries(
 ) -> pd.DataFrame:
     """Read rows as `read` does, but in their order, unmerged, and with or without tags."""
     source = _source(data, options | {"needs_tags": False, "as_queries": True})
-    return pd.DataFrame(_parsed(source, _reader(source, format))[0])
+    return frames.to_frame(_only(*_parsed(source, _reader(source, format))))
 
 
 class Items(NamedTuple):
@@ -67,16 +75,16 @@ def read_items(data: Readable, *, format: str | Reader | None = None, **options:
     source = _source(data, options | {"needs_tags": False})
     with progress(f"Reading {source}"):
         reader = _reader(source, format)
-        columns, _, keep = _parsed(source, reader)
-    for place, resource in enumerate(columns["resource"]):
-        if not resource and not _name_by_text(columns, place):
-            columns["resource"][place] = ""
-    rows = pd.DataFrame(columns, list(compress(range(len(keep)), keep)))
+        columns, good = _parsed(source, reader)
+    columns["private"] = frames.private_after_dropping(columns, good)
+    rows = frames.to_frame(_only(columns, good), np.flatnonzero(good))
     return Items(source, spec_of(reader).partition("(")[0] if reader else "frame", rows)
 
 
 def _source(data: Readable, options: dict[str, Any]) -> Source:
     if isinstance(data, str | os.PathLike):
+        if URL.match(os.fspath(data)):
+            return Source(url=os.fspath(data), **options)
         path = Path(data)
         if not path.exists():
             raise DataError(f"{path}: no such file or folder")
@@ -89,37 +97,41 @@ def _source(data: Readable, options: dict[str, Any]) -> Source:
     return Source(frame=pd.DataFrame(list(map(dict, records)), dtype=object), **options)
 
 
+@contextmanager
+def _readable(source: Source) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise DataError(f"cannot read {source}: {error.strerror or error}") from error
+
+
 def _reader(source: Source, format: str | Reader | None) -> Reader | None:
-    try:
+    with _readable(source):
         return _recognise(source) if format is None else resolve("reader", format)
-    except OSError as error:
-        raise DataError(f"cannot read {source}: {error.strerror or error}") from error
 
 
-def _parsed(source: Source, reader: Reader | None) -> tuple[Columns, int, list[bool]]:
-    """The good rows, and how many were left out as posts because they have no tags."""
-    try:
+def _parsed(source: Source, reader: Reader | None) -> tuple[frames.Arrays, Mask]:
+    """All the reader's rows, and which of them are good."""
+    with _readable(source):
         frame = reader.read(source) if reader else pd.DataFrame(source.frame)
-    except OSError as error:
-        raise DataError(f"cannot read {source}: {error.strerror or error}") from error
-    keep, index, table = [True] * len(frame), frame.index, columns_of(frame)
-    del frame
+    good, index = np.ones(len(frame), bool), frame.index
 
     def reject(place: int, reason: str) -> None:
         source.reject(index[place], reason, str(index.name or "row"))
-        keep[place] = False
+        good[place] = False
 
-    columns = parse_rows(table, len(keep), reject)
-    untagged = check_posts(columns, keep, reject) if source.needs_tags else 0
+    columns = frames.parse_frame(frame, reject, as_queries=source.as_queries)
+    if not source.as_queries:
+        frames.check_ids(columns, reject)
     if source.rejected:
         first, why = next(iter(source.rejected.items()))
         bad = _rows(len(source.rejected))
         notice(f"{source}: skipped {bad} that could not be read, such as {first}: {why}")
-    if not all(keep):
-        if source.needs_tags:
-            keep_private(columns, keep)
-        columns = {name: list(compress(values, keep)) for name, values in columns.items()}
-    return columns, untagged, keep
+    return columns, good
+
+
+def _only(columns: frames.Arrays, rows: Mask) -> frames.Arrays:
+    return columns if rows.all() else {name: column[rows] for name, column in columns.items()}
 
 
 def _recognise(source: Source) -> Reader | None:

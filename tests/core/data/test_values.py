@@ -62,26 +62,3 @@ def test_refusals(parser, value):
 
 def test_numbers_become_the_text_that_was_meant():
     assert values.tags([393.0, 7, "007", None, " ", "nan"]) == ["393", "7", "007", "nan"]
-
-
-@pytest.mark.parametrize(
-    ("name", "good", "bad"),
-    [
-        ("user", [" a ", "e\u0301"], "\ud800"),
-        ("title", ["a"], "x" * (values.MAX_TEXT_LENGTH + 1)),
-        ("tags", [["a"], [" b", ""], [1, 1.0, True]], ["x" * (values.MAX_TAG_LENGTH + 1)]),
-        ("tags", [["a"]], ["a"] * (values.MAX_TAGS + 1)),
-        ("time", [1.0, NEW_YEAR * 1000.0], 1e30),
-        ("private", [True, False], "perhaps"),
-    ],
-    ids=lambda value: ascii(value)[:12],
-)
-def test_a_long_column_is_parsed_as_a_short_one_is(name, good, bad):
-    long = good * 1000
-    assert (
-        values.parse({name: long}, len(long))[name]
-        == values.parse({name: good}, len(good))[name] * 1000
-    )
-    refused = []
-    values.parse({name: [*long, bad]}, len(long) + 1, lambda place, _: refused.append(place))
-    assert refused == [len(long)]
