@@ -2,6 +2,7 @@
 
 import functools
 import inspect
+import re
 from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated, Any, TypeAlias
@@ -10,7 +11,35 @@ import typer
 
 from tagweave.errors import SpecError
 
-Data = Annotated[Path, typer.Argument(metavar="DATA", help="A file or folder of tagged posts.")]
+
+class _Url(type(Path())):  # type: ignore[misc]
+    """A database's URL where a command expects a path, which would lose its double slashes.
+
+    The readers get it whole, from `os.fspath`. As text it shows nothing that could be a password.
+    """
+
+    url: str
+
+    def __fspath__(self) -> str:
+        return self.url
+
+
+def _path_or_url(given: str) -> Path:
+    if not (scheme := re.match(r"[a-z][a-z0-9+]+(?=://)", given)):
+        return Path(given)
+    path = _Url(scheme[0])
+    path.url = given
+    return path
+
+
+Data = Annotated[
+    Path,
+    typer.Argument(
+        metavar="DATA",
+        help="A file or folder of tagged posts, or a database's URL.",
+        parser=_path_or_url,
+    ),
+]
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON document.")]
 Seed = Annotated[int, typer.Option(min=0, help="The seed for everything random in fitting.")]
 Jobs = Annotated[int, typer.Option(min=1, metavar="N", help="Work in this many local processes.")]
@@ -56,8 +85,8 @@ def _reading(
 ) -> ReadOptions:
     columns: dict[str, str] = {}
     for pair in column or []:
-        field, _, name = pair.partition("=")
-        if not (field and name):
+        field, equals, name = pair.partition("=")
+        if not (field and equals):
             raise SpecError(f"--column takes FIELD=COLUMN, such as user=owner, not {pair!r}")
         if columns.setdefault(field, name) != name:
             raise SpecError(f"--column gives {field} twice, as {columns[field]!r} and {name!r}")

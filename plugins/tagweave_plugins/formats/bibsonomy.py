@@ -7,9 +7,11 @@ import attrs
 import pandas as pd
 
 import tagweave as tw
-from tagweave_plugins.formats.files import File, beside, find, lines_of, needed
-from tagweave_plugins.formats.guessing.columns import Table, native
+from tagweave_plugins.formats.file import File, lines_of
+from tagweave_plugins.formats.files import beside, find, needed
+from tagweave_plugins.formats.guessing.columns import native
 from tagweave_plugins.formats.guessing.separators import NEVER
+from tagweave_plugins.formats.guessing.values import Table
 from tagweave_plugins.formats.records import joined_rows, read_records
 
 _TAS = ("user", "tags", "post", "kind", "time")

@@ -13,9 +13,7 @@ from typing import IO, TypeAlias
 import pandas as pd
 
 import tagweave as tw
-from tagweave_plugins.formats.file import File, lines_of, undamaged
-
-__all__ = ["File", "lines_of"]
+from tagweave_plugins.formats.file import File, undamaged
 
 ReadFile: TypeAlias = Callable[[tw.Source, File], pd.DataFrame]
 
@@ -24,6 +22,8 @@ _HIDDEN = re.compile(r"(^|/)(\.[^./]|~\$|(__MACOSX|node_modules|_SUCCESS)(/|$))|
 _NOT_DATA = re.compile(
     r"(readme.*|licen[cs]e|copying)(\.(md|txt|html|rst))?|thumbs\.db|desktop\.ini"
     r"|.*\.(png|jpe?g|gif|webp|svg|ico|pdf|epub|mp[34]|css)"
+    # A model, and the store of its service, may be kept beside the data.
+    r"|.*\.tw(\.sqlite.*|\.lock)?"
 )
 _PART = re.compile(r"part[-_]?\d+\b")
 
@@ -106,7 +106,7 @@ def find(source: tw.Source, name: str) -> File | None:
     pattern = re.compile(name)
     found = [file for file in files_of(source) if pattern.fullmatch(file.name)]
     if len({file.path.parent for file in found}) > 1:
-        raise _several(source, found)
+        raise several(source, found)
     return found[0] if found else None
 
 
@@ -135,13 +135,18 @@ def parts_of(source: tw.Source) -> list[File]:
     """
     if parts_of not in source.memo:
         files = _data_files(source)
-        if numbered := [file for file in files if _PART.match(file.name)]:
+        if numbered := [file for file in files if is_numbered(file)]:
             # Pocket keeps the parts of something else in a folder further down.
             top = min(len(file.path.parts) for file in numbered)
             kinds = {_suffix(file) for file in numbered if len(file.path.parts) == top}
             files = [file for file in files if _suffix(file) in kinds]
         source.memo[parts_of] = files if len(set(map(_suffix, files))) == 1 else []
     return list(source.memo[parts_of])
+
+
+def is_numbered(file: File) -> bool:
+    """Whether the file's name makes it a part of a larger one, as `part_000000.csv` is."""
+    return bool(_PART.match(file.name))
 
 
 def _data_files(source: tw.Source) -> list[File]:
@@ -163,7 +168,7 @@ def required_parts(source: tw.Source) -> list[File]:
     if source.path is None:
         raise tw.DataError(f"this format is read from a file, and {source} is not one")
     if not (parts := parts_of(source)):
-        raise _several(source, _data_files(source))
+        raise several(source, _data_files(source))
     return parts
 
 
@@ -181,8 +186,10 @@ def joined_index(indexes: Sequence[pd.Index]) -> pd.Index:
     return pd.Index(places, name="file")
 
 
-def _several(source: tw.Source, files: list[File]) -> tw.DataError:
+def several(source: tw.Source, files: list[File], fault: str = "") -> tw.DataError:
+    """The refusal of a source whose files cannot be read as one collection."""
     if not files:
         return tw.DataError(f"{source} holds no data files")
     names = ", ".join([file.label for file in files[:5]] + ["…"] * (len(files) > 5))
-    return tw.DataError(f"{source} holds {len(files):,} files ({names}); name the one to read")
+    held = f"{len(files):,} files {fault}".rstrip()
+    return tw.DataError(f"{source} holds {held} ({names}); name the one to read")

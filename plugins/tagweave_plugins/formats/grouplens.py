@@ -6,9 +6,11 @@ import attrs
 import pandas as pd
 
 import tagweave as tw
-from tagweave_plugins.formats.files import File, beside, find, needed
-from tagweave_plugins.formats.guessing.columns import Table, native
+from tagweave_plugins.formats.file import File
+from tagweave_plugins.formats.files import beside, find, needed
+from tagweave_plugins.formats.guessing.columns import native
 from tagweave_plugins.formats.guessing.separators import NEVER
+from tagweave_plugins.formats.guessing.values import Table, objects
 from tagweave_plugins.formats.records import joined_rows, looked_up, read_records
 
 _MOVIE_TAGS = r"tags\.(csv|dat)"
@@ -49,7 +51,7 @@ def _movielens(source: tw.Source, file: File, names: list[str]) -> tuple[Table, 
     table, index = read_table(source, file)
     if set(names) - set(table):
         raise tw.DataError(f"{file.path} lacks some of the columns {', '.join(names)}")
-    return table, index
+    return {name: objects(column) for name, column in table.items()}, index
 
 
 @attrs.frozen

@@ -6,8 +6,9 @@ from typing import Any
 import pandas as pd
 
 import tagweave as tw
-from tagweave_plugins.formats.files import File
-from tagweave_plugins.formats.guessing.columns import Table, table_of
+from tagweave_plugins.formats.file import File
+from tagweave_plugins.formats.guessing.columns import table_of
+from tagweave_plugins.formats.guessing.values import Table
 
 
 def read_records(
@@ -44,4 +45,4 @@ def joined_rows(
     for number in index[[not kept for kept in found]]:
         source.reject(number, reason, str(index.name))
     places = [place for place, kept in enumerate(found) if kept]
-    return {name: [cells[p] for p in places] for name, cells in table.items()}, index[found]
+    return {name: [values[p] for p in places] for name, values in table.items()}, index[found]

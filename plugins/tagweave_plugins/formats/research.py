@@ -6,7 +6,8 @@ import attrs
 import pandas as pd
 
 import tagweave as tw
-from tagweave_plugins.formats.files import File, first_part, read_parts
+from tagweave_plugins.formats.file import File
+from tagweave_plugins.formats.files import first_part, read_parts
 from tagweave_plugins.formats.guessing.columns import native
 from tagweave_plugins.formats.guessing.separators import NEVER
 from tagweave_plugins.formats.records import read_records

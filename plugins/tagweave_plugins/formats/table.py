@@ -1,79 +1,165 @@
-"""Tables: CSV and TSV, Parquet, and DataFrames."""
+"""Tables: what their readers share, and those of CSV, Parquet and DataFrames."""
 
-from typing import ClassVar
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from pathlib import PurePath
+from typing import Any, ClassVar, NamedTuple
+from urllib.parse import unquote
 
 import attrs
 import pandas as pd
+import pyarrow
 
 import tagweave as tw
-from tagweave_plugins.formats.files import File, first_part, parts_of, read_parts
-from tagweave_plugins.formats.guessing.columns import Table, fields_in, native
+from tagweave_plugins.formats.file import File
+from tagweave_plugins.formats.files import (
+    first_part,
+    is_numbered,
+    joined_index,
+    parts_of,
+    required_parts,
+    several,
+)
+from tagweave_plugins.formats.guessing import names
+from tagweave_plugins.formats.guessing.columns import native
+from tagweave_plugins.formats.guessing.people import FILE_COLUMN
+from tagweave_plugins.formats.guessing.values import (
+    TEXT_LISTS,
+    Table,
+    as_column,
+    concatenated,
+    key_of,
+)
 
-_WORKBOOKS = (".xlsx", ".xls", ".xlsm", ".ods", ".numbers")
-_WORKBOOK_STARTS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _ARCHIVES = (".7z", ".rar", ".zst", ".zip", ".tar", ".tgz")
 
 
+class Part(NamedTuple):
+    """One file's columns under their own names, and where in the file each row stands."""
+
+    file: File
+    table: Table
+    places: pd.Index
+
+
+class TableReader(ABC):
+    """A reader of tables. The files of a folder are joined before anything is guessed."""
+
+    @abstractmethod
+    def recognises(self, source: tw.Source) -> bool: ...
+
+    @abstractmethod
+    def load(self, source: tw.Source, file: File) -> tuple[Table, pd.Index]:
+        """A file's columns under their own names, and where in the file each row stands."""
+
+    def parts(self, source: tw.Source) -> list[Part]:
+        return [Part(file, *self.load(source, file)) for file in required_parts(source)]
+
+    def read(self, source: tw.Source) -> pd.DataFrame:
+        return native(source, *joined_parts(source, self.parts(source)))
+
+
+def raw_table(source: tw.Source) -> tuple[Table, pd.Index] | None:
+    """A table's columns under their own names, and its index. None if the source is no table."""
+    readers = [tw.resolve("reader", name) for name in tw.names_of("reader")]
+    for reader in sorted(readers, key=lambda reader: getattr(reader, "fallback", False)):
+        if isinstance(reader, TableReader) and reader.recognises(source):
+            table, index = joined_parts(source, reader.parts(source))
+            return {name: as_column(values) for name, values in table.items()}, index
+    return None
+
+
+def joined_parts(source: tw.Source, parts: Sequence[Part]) -> tuple[Table, pd.Index]:
+    """The rows of several files as one table. They must call each field by the same name."""
+    if len(parts) == 1:
+        return _folder_columns(parts[0]) | parts[0].table, parts[0].places
+    filled = [part for part in parts if len(part.places)]
+    if not _are_alike(source, filled):
+        raise several(source, [part.file for part in parts], "that are not alike")
+    tables = [(_folder_columns(part) | part.table, len(part.places)) for part in filled]
+    if not source.as_queries and not all(is_numbered(part.file) for part in parts):
+        for (table, length), part in zip(tables, filled, strict=True):
+            table[FILE_COLUMN] = [part.file.label] * length
+    return concatenated(tables), joined_index([part.places for part in parts])
+
+
+def _are_alike(source: tw.Source, parts: Sequence[Part]) -> bool:
+    if source.needs_tags and not all("tags" in names.fields_in(source, p.table) for p in parts):
+        return False
+    return all(
+        len(
+            {
+                key_of(min(n, key=key_of))
+                for p in parts
+                if (n := names.take_field(dict(p.table), field))
+            }
+        )
+        < 2
+        for field in names.KEYS.keys() - {"description"}
+    )
+
+
+def _folder_columns(part: Part) -> Table:
+    """Spark and Arrow move a column's values into the names of folders, such as `user=ada`."""
+    pairs = (folder.split("=", 1) for folder in PurePath(part.file.label).parent.parts)
+    return {pair[0]: [unquote(pair[1])] * len(part.places) for pair in pairs if len(pair) == 2}
+
+
 @attrs.frozen
-class Csv:
+class Csv(TableReader):
     """CSV, TSV and the like, with a header and one row per post or per tag."""
 
     fallback: ClassVar[bool] = True
 
     def recognises(self, source: tw.Source) -> bool:
-        # It also takes what no reader can use, so as to say why: several files, or a workbook.
-        return source.path is not None and (
-            not parts_of(source) or first_part(source, lambda file: _is_csv(source, file))
-        )
+        from tagweave_plugins.formats.delimited import has_header
 
-    def read(self, source: tw.Source) -> pd.DataFrame:
-        return read_parts(source, _read_csv)
+        def is_csv(file: File) -> bool:
+            named = file.name.endswith((".csv", ".tsv", ".tab", *_ARCHIVES))
+            return named or not file.head or has_header(source, file)
 
+        # It also takes what no reader can use, so as to say why: files of several kinds, or a .7z.
+        return source.path is not None and (not parts_of(source) or first_part(source, is_csv))
 
-def _is_csv(source: tw.Source, file: File) -> bool:
-    from tagweave_plugins.formats.delimited import has_header
+    def load(self, source: tw.Source, file: File) -> tuple[Table, pd.Index]:
+        from tagweave_plugins.formats.delimited import read_table
 
-    named = file.name.endswith((".csv", ".tsv", ".tab", *_WORKBOOKS, *_ARCHIVES))
-    return named or not file.head or has_header(source, file)
-
-
-def _read_csv(source: tw.Source, file: File) -> pd.DataFrame:
-    from tagweave_plugins.formats.delimited import read_table
-
-    if file.name.endswith(_ARCHIVES):
-        raise tw.DataError(f"cannot read inside {file.path}; unpack it first")
-    if file.name.endswith(_WORKBOOKS) or file.read(4) in _WORKBOOK_STARTS:
-        raise tw.DataError(f"{source} is a workbook; save the sheet as CSV, and read that")
-    return native(source, *read_table(source, file))
+        if file.name.endswith(_ARCHIVES):
+            raise tw.DataError(f"cannot read inside {file.path}; unpack it first")
+        return read_table(source, file)
 
 
 @attrs.frozen
-class Parquet:
+class Parquet(TableReader):
     """A Parquet table, with one row per post or per tag."""
 
     def recognises(self, source: tw.Source) -> bool:
         return first_part(source, lambda f: f.name.endswith(".parquet") or f.read(4) == b"PAR1")
 
-    def read(self, source: tw.Source) -> pd.DataFrame:
-        return read_parts(source, _read_parquet)
+    def load(self, source: tw.Source, file: File) -> tuple[Table, pd.Index]:
+        from pyarrow import parquet
+
+        try:
+            stored = parquet.ParquetFile(pyarrow.BufferReader(file.read())).read()
+            stored.validate(full=True)
+            table = {
+                name: _from_arrow(column)
+                for name, column in zip(distinct(stored.column_names), stored.columns, strict=True)
+                if not name.startswith("__index_level_")
+            }
+        except (pyarrow.ArrowException, OSError, UnicodeError, OverflowError) as error:
+            raise tw.DataError(f"{file.path} is damaged: {error}") from error
+        return table, file.index(range(1, len(stored) + 1), "row")
 
 
-def _read_parquet(source: tw.Source, file: File) -> pd.DataFrame:
-    import pyarrow
-    from pyarrow import parquet
-
-    try:
-        stored = parquet.ParquetFile(pyarrow.BufferReader(file.read())).read()
-        table = {
-            name: column.to_pandas().array
-            if pyarrow.types.is_timestamp(column.type)
-            else column.to_pylist()
-            for name, column in zip(_distinct(stored.column_names), stored.columns, strict=True)
-            if not name.startswith("__index_level_")
-        }
-    except (pyarrow.ArrowException, OSError, UnicodeError, OverflowError) as error:
-        raise tw.DataError(f"{file.path} is damaged: {error}") from error
-    return native(source, table, file.index(range(1, len(stored) + 1), "row"))
+def _from_arrow(column: Any) -> Any:
+    kind, types = column.type, pyarrow.types
+    text = (pyarrow.string(), pyarrow.large_string())
+    if kind in text:
+        return as_column(column.cast(pyarrow.large_string()))
+    if (types.is_list(kind) or types.is_large_list(kind)) and kind.value_type in text:
+        return as_column(column.cast(TEXT_LISTS))
+    return column.to_pandas() if types.is_timestamp(kind) else column.to_pylist()
 
 
 @attrs.frozen
@@ -90,17 +176,15 @@ class Frame:
             raise tw.DataError(f"{source} is a file, and the frame reader takes a DataFrame")
         frame = source.frame
         levels = [n for n in frame.index.names if n is not None and n not in frame.columns]
-        if levels := [name for name in levels if fields_in(source, [str(name)])]:
+        if levels := [name for name in levels if names.fields_in(source, [str(name)])]:
             frame = frame.reset_index(levels)
-        names = _distinct(list(map(str, frame.columns)))
-        table: Table = {
-            name: column.array if column.dtype.kind == "M" else column.tolist()
-            for name, (_, column) in zip(names, frame.items(), strict=True)
-        }
+        columns = (column for _, column in frame.items())
+        table = dict(zip(distinct(list(map(str, frame.columns))), columns, strict=True))
         return native(source, table, frame.index)
 
 
-def _distinct(names: list[str]) -> list[str]:
-    if len(set(names)) < len(names):
-        raise tw.DataError(f"the column {max(names, key=names.count)!r} occurs twice")
-    return names
+def distinct(columns: list[str]) -> list[str]:
+    """The names of a table's columns, if no two are the same."""
+    if len(set(columns)) < len(columns):
+        raise tw.DataError(f"the column {max(columns, key=columns.count)!r} occurs twice")
+    return columns

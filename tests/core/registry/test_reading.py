@@ -38,3 +38,21 @@ def test_nothing_to_learn_from(tmp_path):
 def test_a_post_without_a_resource_is_known_by_its_text():
     rows = [post("u", " ", "a", title="one"), post("u", None, "b", title="two")]
     assert len(tw.read([*rows, post("u", None, "c", title="two")])) == 2
+
+
+def test_merged_rows_are_counted(caplog):
+    assert len(tw.read([post("u", "r", "a"), post("u", "r", "b"), post("u", "s", "a")])) == 2
+    assert caplog.messages == ["the table: merged 1 row into others of the same user and resource"]
+
+
+def test_items_keep_their_positions(tmp_path):
+    rows = [
+        post("u", "r", "a"),
+        post("u", "s", "b", "soon"),
+        post("u", "t", ""),
+        post("u", "r", "c"),
+    ]
+    path = write_jsonl(tmp_path / "posts.jsonl", rows)
+    source, format, items = tw.read_items(path, skip_bad_rows=True)
+    assert (source.path, format) == (path, "jsonl")
+    assert items["tags"].to_dict() == {0: ["a"], 2: [], 3: ["c"]}

@@ -78,7 +78,7 @@ def test_a_folder_with_only_an_archive(saved, tmp_path):
 def test_files_of_one_format_are_read_at_any_depth(saved, tmp_path):
     saved(TABLE, "2023.csv")
     saved("item,tags\n2,b\n", "a/b/c/2024.csv")
-    for name in "README.md", "a/cover.png", ".trash/old.csv":
+    for name in "README.md", "a/cover.png", ".trash/old.csv", "m.tw", "2023.csv.tagweave/a.json":
         saved("item,tags\n3,c\n", name)
     assert tw.read(tmp_path).labels.tolist() == ["a", "b"]
     saved("[]", "other.json")
@@ -93,7 +93,7 @@ def test_files_of_one_format_are_read_at_any_depth(saved, tmp_path):
         ("a.tgz", b"no", "damaged"),
         ("a.csv.gz", TABLE, "damaged"),
         ("a.parquet", b"PAR1 cut short", "damaged"),
-        ("a.xlsx", b"PK\x03\x04", "save the sheet as CSV"),
+        ("a.xlsx", b"PK\x03\x04", "as a workbook"),
         ("a.7z", b"7z", "unpack it"),
         ("a.png", bytes(range(256)), "no known format"),
         ("a.html", b"", "no posts"),
@@ -127,5 +127,35 @@ def test_json_lines_load_no_other_reader_s_parser(saved):
     path = saved('{"resource": "r", "tags": ["a"]}\n', "a.jsonl")
     program = "import sys, tagweave; tagweave.read(sys.argv[1]); print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", program, path], text=True).split()
-    own = {f"tagweave_plugins.formats.{name}" for name in ("markup", "delimited")}
-    assert not {"bibtexparser", "pylatexenc", "pyarrow.csv", "pyarrow.parquet", *own} & set(loaded)
+    parsers = (
+        "bibtexparser pylatexenc pyarrow.parquet python_calamine rdflib sqlalchemy tomlkit yaml"
+    )
+    assert not set(parsers.split()) & set(loaded)
+
+
+def test_a_folder_of_unlike_tables_is_refused(saved, tmp_path):
+    saved(TABLE, "tags.csv")
+    for other in "item,title\n1,A\n", "item,keywords\n2,b\n":
+        saved(other, "other.csv")
+        with pytest.raises(tw.DataError, match="not alike"):
+            tw.read(tmp_path)
+
+
+def test_files_that_number_their_rows_alike(saved, tmp_path):
+    saved("id,title,tags\n1,Rye,bread\n", "food.csv")
+    saved("id,title,tags\n1,Bebop,jazz\n", "music.csv")
+    assert len(tw.read(tmp_path)) == 2
+
+
+def test_files_may_be_people(saved, tmp_path):
+    for name in "ada", "bo":
+        saved(f"url,tags,private\nhttp://a,{name},yes\n", f"{name}.csv")
+    with pytest.raises(tw.DataError, match="--column user=source_file"):
+        tw.read(tmp_path)
+    assert len(tw.read(tmp_path, columns={"user": "source_file"}).users) == 2
+
+
+def test_a_partitioned_dataset(tmp_path, rows):
+    frame = pd.DataFrame({"user": ["a b", "c"], "item": "r", "tags": "t", "private": [True, False]})
+    frame.to_parquet(tmp_path / "posts", partition_cols=["user", "private"])
+    assert rows(tmp_path / "posts") == rows(frame)

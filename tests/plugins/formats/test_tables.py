@@ -1,14 +1,14 @@
 import csv
 import io
 
+import numpy as np
 import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 import tagweave as tw
-from tagweave_plugins.formats import delimited
-from tagweave_plugins.formats.guessing import separators
+from tagweave_plugins.formats.grid import Grid
 
 CLEAN = """user,url,tags,created,title
 zoë,http://a.org,"python,machine learning",2024-01-15T10:30:00Z,Café – don’t
@@ -86,23 +86,20 @@ def test_ids_that_a_spreadsheet_rounded(saved):
 
 
 @pytest.mark.parametrize(
-    ("name", "cells", "expected"),
+    ("name", "values", "expected"),
     [
         ("tags", ["a, b", "machine learning"], ["a", "b", "machine learning"]),
         ("tags", ["a;b", "c;d", "x, y"], ["a", "b", "c", "d", "x, y"]),
         ("tags", ["a|b c", "d"], ["a", "b c", "d"]),
         ("tags", ["a b", "b c d", "a"], ["a", "b", "c", "d"]),
         ("tags", ["machine learning", "a", "b"], ["a", "b", "machine learning"]),
-        ("tags", ['["a, b", "c"]', "[]", "['d', \"it's\"]"], ["a, b", "c", "d", "it's"]),
-        ("tags", ["['a b' 'c']"], ["a b", "c"]),
-        ("tags", ["<a><b-c>", "<d>"], ["a", "b-c", "d"]),
-        ("tags", ["[bold]", "[red]"], ["[bold]", "[red]"]),
+        ("tags", ["[bold]", "a, b", "c (language)"], ["[bold]", "a", "b", "c (language)"]),
         ("tag", ["dark comedy", "good, bad", "so so"], ["dark comedy", "good, bad", "so so"]),
         ("tag", ["a,b", "c,d", "e"], ["a", "b", "c", "d", "e"]),
     ],
 )
-def test_one_separator_serves_the_file(name, cells, expected):
-    frame = pd.DataFrame({"item": range(len(cells)), name: cells})
+def test_one_separator_serves_the_file(name, values, expected):
+    frame = pd.DataFrame({"item": range(len(values)), name: values})
     assert tw.read(frame).labels.tolist() == expected
 
 
@@ -135,7 +132,7 @@ def test_pocket_and_raindrop(saved, rows):
     assert post["tags"] == ["a b", "c"]
 
 
-def test_mapped_columns(saved, rows, cli, caplog):
+def test_mapped_columns(saved, rows, cli):
     path = saved("Owner,thing,topics,user\nann,1,a,x\nbob,1,b,x\n")
     mapping = {"user": "owner", "item": "thing", "tags": "topics"}
     assert [(p["user"], p["other_user"]) for p in rows(path, columns=mapping)] == [
@@ -144,8 +141,6 @@ def test_mapped_columns(saved, rows, cli, caplog):
     ]
     assert "--column tags=COLUMN" in cli("stats", path, status=2).stderr
     assert "did you mean 'topics'" in cli("stats", path, "--column", "tags=topic", status=2).stderr
-    assert tw.read(saved("owner,item,tags\nann,1,a\n")).one_person
-    assert "--column user=owner" in caplog.text
 
 
 @pytest.mark.parametrize(
@@ -173,9 +168,10 @@ def test_a_file_cut_short_inside_a_cell(saved):
         tw.read(saved('item,tags\n1,a\n2,"b, c'))
 
 
-def test_skipping_bad_rows_does_not_reread_a_file_without_end(saved):
-    with pytest.raises(tw.DataError, match="too many unclosed"):
-        tw.read(saved("item,tags\n" + 'a","b\n' * 1000), skip_bad_rows=True)
+def test_each_open_quotation_mark_spoils_one_line(saved, caplog):
+    path = saved("item,tags\n" + '1,"a\n2,b\n' * 1000)
+    assert tw.read(path, skip_bad_rows=True).labels.tolist() == ["b"]
+    assert "skipped 1,000 rows" in caplog.text
 
 
 def test_a_repeated_column(saved):
@@ -195,32 +191,37 @@ def test_every_query_comes_out_in_order(saved):
     assert len(tw.read_queries(saved("[{}]", "q.json"))) == len(tw.read_queries([{}])) == 1
 
 
-cells = st.text('ab ,;"\n\r\t', max_size=3)
+def test_quotation_marks_inside_a_cell_are_text(saved, rows):
+    posts = rows(saved('item\ttags\ttitle\n1\ta\tA 5" disk\n2\ta\t"Weird" Al, ""live""\n'))
+    assert [post["title"] for post in posts] == ['A 5" disk', '"Weird" Al, ""live""']
 
 
-@given(st.lists(st.tuples(cells, cells), max_size=4), st.booleans(), st.sampled_from(",\t"))
-def test_the_quick_way_to_read_agrees_with_the_careful_one(table, quoted, delimiter):
-    lines = [["item", "tags"], *([f'"{c}"' if quoted else f"x{c}" for c in row] for row in table)]
-    data = "\n".join(map(delimiter.join, lines)).encode()
-    if quick := delimited._plain_columns(data, delimiter):
-        header, columns, numbers = delimited._columns(tw.Source(), None, data, delimiter, 0)
-        assert (quick[0], list(quick[2])) == (header, numbers)
-        assert [list(map(str.strip, c)) for c in quick[1]] == [
-            list(map(str.strip, c)) for c in columns
-        ]
+@given(
+    st.lists(st.lists(st.text('aé ,;"\n\r\t', max_size=4), min_size=2, max_size=2), min_size=1),
+    st.sampled_from(",;\t"),
+    st.sampled_from([csv.QUOTE_ALL, csv.QUOTE_MINIMAL]),
+)
+def test_the_grid_reads_what_the_csv_module_writes(table, delimiter, quoting):
+    text = io.StringIO()
+    csv.writer(text, delimiter=delimiter, quoting=quoting).writerows(table)
+    grid = Grid.of(text.getvalue().encode(), delimiter)
+    records = np.flatnonzero(grid.widths == 2)
+    columns = [grid.column(records, place)[0].tolist() for place in (0, 1)]
+    assert list(map(list, zip(*columns, strict=True))) == table
+    reader = csv.reader(io.StringIO(text.getvalue(), newline=""), delimiter=delimiter)
+    assert grid.lines[records].tolist() == [1, *(reader.line_num + 1 for _ in reader)][:-1]
 
 
-def test_a_large_file_reads_as_a_small_one_does(saved, rows, monkeypatch):
-    lines = [
-        f'u{n % 7},{n % 1100},"{"a, b,," * (n % 3)}",{1_700_000_000 + n},é {n}\n'
-        for n in range(1200)
-    ]
-    path = saved("user,item,tags,time,title\n" + "".join(lines))
-    monkeypatch.setattr(delimited, "_LARGE", 0)
-    monkeypatch.setattr(separators, "_SAMPLE", 1000)
-    assert delimited._plain_columns(path.read_bytes(), ",")
-    quick = rows(path)
-    monkeypatch.undo()
-    monkeypatch.setattr("tagweave.data.values._MANY", 10_000)
-    monkeypatch.setattr("tagweave_plugins.formats.guessing.dates._MANY", 10_000)
-    assert quick == rows(path)
+def test_reading_leaves_the_csv_module_alone(saved):
+    limit = csv.field_size_limit()
+    assert len(tw.read(saved(f"item,tags,title\n1,a,{'x' * (limit + 1)}\n"))) == 1
+    assert csv.field_size_limit() == limit
+
+
+def test_a_bad_row_in_a_later_batch_is_named(saved, rows, monkeypatch):
+    path = saved("item,tags,time,title\n" + "".join(f'{n},"a, b",{n}, é{n}\n' for n in range(7)))
+    whole = rows(path)
+    monkeypatch.setattr("tagweave.data.frames._BATCH", 3)
+    assert rows(path) == whole
+    with pytest.raises(tw.DataError, match="line 9: time must be"):
+        tw.read(saved(path.read_text() + "7,a,soon,\n"))

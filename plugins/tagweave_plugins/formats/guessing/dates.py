@@ -5,11 +5,22 @@ from contextlib import suppress
 from datetime import datetime, timedelta
 from typing import Any
 
+import numpy as np
 import pandas as pd
+import pyarrow
 from dateutil import parser
 
 import tagweave as tw
+from tagweave_plugins.formats.guessing.values import as_column, is_text, matching, objects, strings
 
+_DAY = r"[12]\d{3}-\d\d-\d\d"
+_CLOCK = r"[T ]\d\d:\d\d(:\d\d(\.\d{1,6})?)?"
+# The spellings that Arrow reads, and the type that it reads each as.
+_CASTS = {
+    rf"{_DAY}{_CLOCK}(Z|[+-]\d\d(:?\d\d)?)": pyarrow.timestamp("us", "UTC"),
+    rf"{_DAY}({_CLOCK})?": pyarrow.timestamp("us"),
+    r"-?\d{9,13}(\.\d+)?": pyarrow.float64(),
+}
 _NATIVE = re.compile(
     r"\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d[\d:.]*(?:Z|[+-][\d:]+)?)?|-?\d{9,13}(?:\.\d+)?|\d{15,19}|"
 )
@@ -19,7 +30,6 @@ _COMPACT = re.compile(r"(19|20)\d{12}")
 _DAY_AND_MONTH = re.compile(r"(?<![\d:./-])(\d\d?)([./ -]) ?(\d\d?)\2 ?(\d{4}|\d\d)(?!\d)")
 _NONE = {"", "-", "na", "n/a", "#n/a", "nan", "nat", "none", "null", "\\n", "0000-00-00 00:00:00"}
 _LONGEST = 100
-_MANY = 1_000
 
 _YEARS = (1900, 2100)
 # Days since the spreadsheets' day zero, from 1954 to 2119. As epoch seconds they would all fall
@@ -30,35 +40,44 @@ _ZONES = {"UTC": 0, "GMT": 0, "Z": 0, "BST": 1, "CET": 1, "CEST": 2, "EST": -5, 
 _ZONES |= {"CST": -6, "CDT": -5, "MST": -7, "MDT": -6, "PST": -8, "PDT": -7}
 
 
-def settle_times(source: tw.Source, cells: list[Any], index: pd.Index) -> Any:
-    """The cells with their text in a native spelling. What is no date is left for the core."""
-    if len(cells) >= _MANY and (moments := _all_at_once(cells)) is not None:
-        return moments
-    texts = [cell for cell in cells if isinstance(cell, str)]
+def settle_times(source: tw.Source, values: Any, index: pd.Index) -> Any:
+    """An array of the values as native times. What is no date is left for the core to refuse."""
+    column = as_column(values)
+    if column.dtype.kind in "Miuf":
+        return column.array
+    texts = strings(column)
+    times, unread = np.full(len(column), np.nan), np.array(texts != "")
+    for pattern, kind in _CASTS.items():
+        if unread.any() and (rows := matching(texts, pattern)).any():
+            # One impossible day leaves all of this spelling to the core, which names its row.
+            with suppress(pyarrow.ArrowInvalid):
+                read = pyarrow.array(texts[rows]).cast(kind).to_numpy(zero_copy_only=False)
+                times[rows] = read.astype(np.int64) / 1e6 if read.dtype.kind == "M" else read
+                unread &= ~rows
+    if not is_text(column):
+        unread |= np.array([not isinstance(value, str) for value in objects(column)], bool)
+    if not unread.any():
+        return times
+    mixed, rest = times.astype(object), _respelled(source, objects(column[unread]), index[unread])
+    mixed[unread] = np.fromiter(rest, object, len(rest))
+    return mixed
+
+
+def has_no_date(times: Any) -> bool:
+    """Whether `settle_times` found text in a column, and none of it to be a date."""
+    given = [time for time in times if not tw.is_blank(time)] if times.dtype == object else []
+    return bool(given) and all(isinstance(t, str) and not _NATIVE.fullmatch(t) for t in given)
+
+
+def _respelled(source: tw.Source, values: list[Any], index: pd.Index) -> list[Any]:
+    texts = [value for value in values if isinstance(value, str)]
     odd = {text for text in texts if not _NATIVE.fullmatch(text) and len(text) <= _LONGEST}
-    if not odd:
-        return cells
     numbers = {text for text in odd if _NUMBER.fullmatch(text.strip())}
     day_first = source.day_first
     if day_first is None:
-        day_first = _day_first(source, odd - numbers, cells, index)
+        day_first = _day_first(source, odd - numbers, values, index)
     spelled = _numbers(numbers) | {text: _date(text, day_first) for text in odd - numbers}
-    return [spelled.get(cell, cell) if isinstance(cell, str) else cell for cell in cells]
-
-
-def _all_at_once(cells: list[Any]) -> Any:
-    """The times in a column that is ISO 8601 throughout, or epoch times throughout. Else None."""
-    import pyarrow
-
-    with suppress(pyarrow.ArrowException, TypeError, ValueError):
-        texts = pyarrow.array([None if cell == "" else cell for cell in cells], pyarrow.string())
-        for zone in "UTC", None:
-            with suppress(pyarrow.ArrowInvalid):
-                return texts.cast(pyarrow.timestamp("us", zone)).to_pandas().array
-        numbers = texts.cast(pyarrow.int64()).to_numpy(zero_copy_only=False)
-        if not ((numbers < 1e8) | (numbers >= 1e13)).any():
-            return numbers
-    return None
+    return [spelled.get(value, value) if isinstance(value, str) else value for value in values]
 
 
 def _numbers(texts: set[str]) -> dict[str, str]:
@@ -72,7 +91,7 @@ def _numbers(texts: set[str]) -> dict[str, str]:
     return {text: f"{text[:8]}T{text[8:]}" for text in texts if _COMPACT.fullmatch(text)}
 
 
-def _day_first(source: tw.Source, texts: set[str], cells: list[Any], index: pd.Index) -> bool:
+def _day_first(source: tw.Source, texts: set[str], values: list[Any], index: pd.Index) -> bool:
     """The order that the dates themselves prove. Where they prove none, the user has to say."""
     found = ((text, _DAY_AND_MONTH.search(text)) for text in texts)
     pairs = {text: (int(m[1]), int(m[3])) for text, m in found if m}
@@ -80,13 +99,13 @@ def _day_first(source: tw.Source, texts: set[str], cells: list[Any], index: pd.I
     months_first = any(a <= 12 < b <= 31 for a, b in pairs.values())
     if days_first != months_first:
         return days_first
-    for place, cell in enumerate(cells):
-        a, b = pairs.get(cell, (0, 0)) if isinstance(cell, str) else (0, 0)
+    for place, value in enumerate(values):
+        a, b = pairs.get(value, (0, 0)) if isinstance(value, str) else (0, 0)
         if a != b and (days_first or max(a, b) <= 12):
             doubt = "the dates run both ways" if days_first else "either could be the day"
             raise tw.DataError(
                 f"{source}, {index.name or 'row'} {index[place]}: cannot tell day from month in "
-                f"{cell!r}, as {doubt}; give --day-first or --month-first"
+                f"{value!r}, as {doubt}; give --day-first or --month-first"
             )
     return True
 

@@ -1,11 +1,12 @@
 """Which rows are private, however a table spells it. Doubt never makes a row public."""
 
-import functools
 from collections.abc import Mapping
 from typing import Any
 
-import tagweave as tw
-from tagweave_plugins.formats.guessing.values import key_of, words_of
+import numpy as np
+import pandas as pd
+
+from tagweave_plugins.formats.guessing.values import Table, as_column, key_of, texts, words_of
 
 _SAYS_PRIVATE = {"private", "privacy", "privat", "prive", "privee", "privado", "privato"}
 _SAYS_PRIVATE |= {"hidden", "secret", "confidential", "protected", "restricted", "unlisted"}
@@ -30,13 +31,12 @@ def is_flag(name: str) -> bool:
     return key_of(name).removeprefix("is") in _SAYS_PRIVATE | _SAYS_PUBLIC
 
 
-def take_private(
-    table: dict[str, Any], private: Mapping[str, Any], public: Mapping[str, Any]
-) -> list[Any] | None:
-    """Take the columns about privacy out of `table`, and give one that any of them makes true.
+def take_private(table: Table, private: Mapping[str, Any], public: Mapping[str, Any]) -> Any:
+    """Take the columns about privacy out of `table`, and give one array for all, or else None.
 
-    `private` and `public` are those that the user has mapped, though a column called `shared` is
-    never read backwards. A value that is unclear is passed on as text, for the core to refuse.
+    A row is True if any column says that it is private, and None if none says anything. A value
+    that is unclear is passed on as text, for the core to refuse. `private` and `public` are the
+    columns that the user has mapped, though one called `shared` is never read backwards.
     """
     columns = [_verdicts(name, values, means_public(name)) for name, values in private.items()]
     columns += [_verdicts(n, v, means_public(n) or not is_flag(n)) for n, v in public.items()]
@@ -44,13 +44,16 @@ def take_private(
         if is_flag(name) or _is_worded_flag(name, table[name]):
             columns.append(_verdicts(name, table.pop(name), means_public(name)))
         elif key_of(name) in _GENERAL:
-            texts = {value for value in table[name] if isinstance(value, str)}
-            if hiding := {text for text in texts if key_of(text) in _PRIVATE}:
-                columns.append([isinstance(v, str) and v in hiding for v in table[name]])
-    if len(columns) < 2:
-        return columns[0] if columns else None
-    rows = zip(*columns, strict=True)
-    return [next((value for value in row if value is not False), False) for row in rows]
+            codes, words = _words(table[name])
+            if any(hiding := [key_of(word) in _PRIVATE or None for word in words]):
+                columns.append(np.array(hiding, object)[codes])
+    if not columns:
+        return None
+    verdicts = columns[0]
+    for column in columns[1:]:
+        stands = verdicts.astype(bool) | pd.isna(column)
+        verdicts = np.where(stands, verdicts, column)
+    return verdicts
 
 
 def means_public(name: str) -> bool:
@@ -64,25 +67,32 @@ def _is_worded_flag(name: str, values: Any) -> bool:
     """Tell `Keep private?` from `private_notes`, by what the column holds."""
     if "privat" not in key_of(name) and not {*words_of(name)} & (_SAYS_PRIVATE | _SAYS_PUBLIC):
         return False
-    clear = [_verdict(str(v), False) is not None for v in values if not tw.is_blank(v)]
-    return bool(clear) and 2 * sum(clear) >= len(clear)
+    codes, words = _words(values)
+    given = np.array([bool(word) for word in words], bool)[codes]
+    clear = np.array([_verdict(word, False) is not None for word in words], bool)[codes]
+    return bool(0 < given.sum() <= 2 * (given & clear).sum())
 
 
-def _verdicts(name: str, values: Any, yes_is_public: bool) -> list[Any]:
-    @functools.cache
-    def judge(word: str) -> bool | str:
+def _words(values: Any) -> tuple[Any, list[str]]:
+    """Each value's place among the distinct ones, and those as text."""
+    codes, words = texts(as_column(values)).factorize()
+    return codes, words.tolist()
+
+
+def _verdicts(name: str, values: Any, yes_is_public: bool) -> Any:
+    def judge(word: str) -> bool | str | None:
+        if not word:
+            # A row that is not said to be public is private. The reverse does not hold.
+            return True if yes_is_public else None
         verdict = _verdict(word, yes_is_public)
         return f"{name}={word}" if verdict is None else verdict
 
-    return [judge(_word(value)) for value in values]
-
-
-def _word(value: Any) -> str:
-    return str(value) if isinstance(value, str | bool) or not tw.is_blank(value) else ""
+    codes, words = _words(values)
+    return np.array([judge(word) for word in words], object)[codes]
 
 
 def _verdict(word: str, yes_is_public: bool) -> bool | None:
-    word = word.strip().casefold() or "no"
+    word = word.casefold()
     if word in _YES or word in _NO:
         return (word in _YES) != yes_is_public
     if (key := key_of(word)) in _PRIVATE or word in _PUBLIC:

@@ -4,15 +4,14 @@ import pytest
 import tagweave as tw
 
 
-def times(cells, **options):
-    frame = pd.DataFrame({"item": range(len(cells)), "created": cells})
+def times(values, **options):
+    frame = pd.DataFrame({"item": range(len(values)), "created": values})
     seconds = tw.read_queries(frame, **options)["time"]
     return pd.to_datetime(seconds, unit="s").dt.strftime("%Y-%m-%d %H:%M").fillna("").tolist()
 
 
-@pytest.mark.parametrize("count", [1, 1000])
 @pytest.mark.parametrize(
-    "cell",
+    "value",
     [
         "2024-03-25T18:00:00Z",
         "2024-03-25 18:00",
@@ -37,8 +36,8 @@ def times(cells, **options):
     ],
     ids=str,
 )
-def test_spellings_of_one_moment(cell, count):
-    assert set(times([cell] * count)) == {"2024-03-25 18:00"}
+def test_spellings_of_one_moment(value):
+    assert times([value]) == ["2024-03-25 18:00"]
 
 
 def test_years_and_cells_without_a_time():
@@ -69,11 +68,11 @@ def test_day_or_month_is_never_guessed(saved, cli):
 
 
 @pytest.mark.parametrize(
-    "cell", ["02/13/2024", "March", "12:30", "1.7E+09", "2024-03-25 18:00 XYZ"]
+    "value", ["02/13/2024", "March", "12:30", "1.7E+09", "2024-03-25 18:00 XYZ"]
 )
-def test_what_is_no_date(cell):
+def test_what_is_no_date(value):
     with pytest.raises(tw.DataError, match="time must be"):
-        times([cell], day_first=True)
+        times([value], day_first=True)
 
 
 def test_a_date_and_a_time_in_two_columns(saved, rows):

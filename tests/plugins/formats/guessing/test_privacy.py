@@ -78,3 +78,12 @@ def test_a_private_row_that_is_skipped_keeps_its_post_private(saved, row):
 def test_an_outer_object_speaks_for_its_posts(saved):
     document = {"user": "u", "private": True, "posts": [{"url": "r", "tags": ["a"]}]}
     assert tw.read(saved(json.dumps(document), "posts.json")).private.all()
+
+
+def test_a_row_that_says_nothing_is_not_said_to_be_public(saved):
+    said = [{"private": None}, {}, {"private": ""}, {"private": False}, {"status": "private"}]
+    assert tw.read_queries(said)["private"].tolist() == [None, None, None, False, True]
+    assert tw.read_items(saved("item,private\n1,\n2,no\n")).rows["private"].tolist() == [
+        None,
+        False,
+    ]

@@ -1,0 +1,183 @@
+"""From a column of tags, however it writes them, to a list of tags for each row."""
+
+import re
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any
+
+import attrs
+import numpy as np
+import orjson
+import pandas as pd
+import pyarrow
+from pyarrow import compute
+
+import tagweave as tw
+from tagweave_plugins.formats.guessing import lists, separators
+from tagweave_plugins.formats.guessing.separators import NEVER
+from tagweave_plugins.formats.guessing.values import (
+    TEXT_LISTS,
+    as_column,
+    changed,
+    is_text,
+    is_text_lists,
+    matching,
+    name_in,
+    objects,
+    replaced,
+    strings,
+)
+
+# Stack Exchange writes `<a><b>`.
+ANGLES = "><"
+# What Diigo and Delicious give to a bookmark without tags, and linkding to an archived one, and the
+# null of a SQL dump.
+NO_TAG = "no_tag"
+MARKERS = rf"{NO_TAG}|linkding:(?:bookmarks\.)?archived|system:unfiled|\\N"
+# So many values, taken evenly from a longer column, are enough to settle its notation.
+_SAMPLE = 20_000
+
+
+@attrs.frozen
+class Notation:
+    """How a column writes its tags.
+
+    Args:
+        separator: What stands between them in text.
+        listed: Whether most of its text spells lists, such as `[a, b]`.
+        strict: Whether the separator is all there is, so that brackets belong to the tags.
+        guessed: Whether the separator was guessed from the text.
+        markers: A pattern for what stands among the tags and is not one.
+    """
+
+    separator: str
+    listed: bool = False
+    strict: bool = False
+    guessed: bool = False
+    markers: str = ""
+
+    def literal(self, text: str) -> lists.Literal | None:
+        """The list that a text spells. A lone `[word]` is one only among other lists."""
+        literal = None if self.strict else lists.parse(text, self.separator if self.listed else ",")
+        if literal and (self.listed or literal.quote or len(literal.spans) != 1):
+            return literal
+        return None
+
+    def is_marker(self, tag: str) -> bool:
+        return bool(self.markers and re.fullmatch(self.markers, tag.strip()))
+
+
+def sample_of(column: pd.Series) -> list[str]:
+    """The column's distinct texts, or enough of them."""
+    texts = strings(column)
+    present = np.flatnonzero(texts != "")
+    return list(dict.fromkeys(objects(texts.iloc[present[:: len(present) // _SAMPLE + 1]])))
+
+
+def notation_of(
+    source: tw.Source,
+    column: pd.Series,
+    separator: str | None,
+    *,
+    singular: bool,
+    spaces_possible: Callable[[], bool],
+) -> Notation:
+    """Settle a column's notation. `separator` is the format's own. `tag` is a `singular` name."""
+    if source.tag_separator is not None:
+        return Notation(source.tag_separator, strict=True)
+    if separator in (NEVER, " "):
+        return Notation(separator, strict=True)
+    if not (sample := sample_of(column)):
+        has_lists = is_text_lists(column) or any(map(pd.api.types.is_list_like, objects(column)))
+        usual = NEVER if singular and not has_lists else ","
+        return Notation(separator or usual, guessed=separator is None)
+    if all(re.fullmatch(r"(<[^<>]+>)+", text) for text in sample):
+        return Notation(ANGLES, strict=True)
+    literals = {text: literal for text in sample if (literal := lists.parse(text))}
+    if 2 * len(literals) > len(set(sample) - lists.NULLS):
+        bare = [t[n.start : n.end] for t, n in literals.items() if t[0] == "[" and not n.quote]
+        mostly_bare = separator is None and 2 * sum(map(bool, bare)) > len(literals)
+        inner = separators.of_tag_lists(source, bare, lambda: True) if mostly_bare else ","
+        return Notation(inner, listed=True)
+    if separator is not None:
+        return Notation(separator)
+    if singular:
+        separator = separators.of_single_tags(sample)
+    else:
+        separator = separators.of_tag_lists(source, sample, spaces_possible)
+    return Notation(separator, strict=separator == NEVER, guessed=True)
+
+
+def tag_lists(column: pd.Series, notation: Notation) -> pd.Series:
+    """Each row's tags. Text that should be a list and is not stays text, for the core to refuse."""
+    if not is_text_lists(column):
+        texts = strings(column)
+        found = _split(texts, notation.separator)
+        if not notation.strict:
+            found = _with_literals(found, texts, notation)
+        if not is_text(column):
+            values = objects(column)
+            others = np.array([not isinstance(value, str) for value in values], bool)
+            found = replaced(found, others, (_listed(v) for v in values if not isinstance(v, str)))
+        column = found
+    return _without_markers(column, notation) if notation.markers else column
+
+
+def _split(texts: pd.Series, separator: str) -> pd.Series:
+    array = pyarrow.array(texts.where(texts != ""))
+    if separator == " ":
+        split = compute.utf8_split_whitespace(array)
+    elif separator == ANGLES:
+        split = compute.split_pattern(compute.utf8_slice_codeunits(array, 1, -1), separator)
+    else:
+        split = compute.split_pattern(array, separator or " ", max_splits=None if separator else 0)
+    return as_column(split.cast(TEXT_LISTS))
+
+
+def _with_literals(found: pd.Series, texts: pd.Series, notation: Notation) -> pd.Series:
+    def tags(text: str, split: list[str] | None) -> Any:
+        if text in lists.NULLS:
+            return []
+        if text.startswith('["'):
+            with suppress(orjson.JSONDecodeError):
+                return orjson.loads(text)
+        if literal := notation.literal(text):
+            return [span.tag for span in literal.spans]
+        return text if notation.listed and text.startswith(("[", "{")) else split
+
+    rows = np.asarray(texts != "" if notation.listed else texts.str.endswith(("]", "}", ")")))
+    return replaced(found, rows, map(tags, objects(texts[rows]), objects(found[rows])))
+
+
+def _listed(value: Any) -> Any:
+    """A value that is not text as a list: the names in a list of objects, or a dict's keys."""
+    if isinstance(value, dict):
+        named = name_in(value, lists.TAG_KEYS)
+        return [named] if isinstance(named, str) else list(value)
+    if pd.api.types.is_list_like(value):
+        return [name_in(item, lists.TAG_KEYS) for item in value]
+    return [] if tw.is_blank(value) else [value]
+
+
+def _without_markers(column: pd.Series, notation: Notation) -> pd.Series:
+    def kept(tags: Any) -> Any:
+        if not isinstance(tags, list):
+            return tags
+        return [tag for tag in tags if not (isinstance(tag, str) and notation.is_marker(tag))]
+
+    rows = np.ones(len(column), bool)
+    if is_text_lists(column):
+        array = pyarrow.array(column)
+        marked = matching(as_column(compute.list_flatten(array)), rf"\s*(?:{notation.markers})\s*")
+        rows[:] = False
+        if marked.any():
+            rows[compute.list_parent_indices(array).to_numpy()[marked]] = True
+    return changed(column, rows, kept)
+
+
+def united(first: pd.Series, second: list[list[str]]) -> pd.Series:
+    """Each row's tags from both columns."""
+    pairs = zip(objects(first), second, strict=True)
+    return as_column(
+        [tags if isinstance(tags, str) else [*(tags or ()), *more] for tags, more in pairs]
+    )

@@ -1,0 +1,75 @@
+import json
+
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import tagweave as tw
+
+
+def tags_of(*values, **options):
+    return tw.read_queries(pd.DataFrame({"tags": values}), **options)["tags"].tolist()
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        '["rye bread", "c++"]',
+        "['rye bread', 'c++']",
+        "[u'rye bread', u'c++']",
+        "[rye bread, c++]",
+        '{"rye bread",c++,NULL}',
+        "{'rye bread', 'c++'}",
+        "frozenset({'rye bread', 'c++'})",
+        "('rye bread', 'c++',)",
+        "['rye bread'\n 'c++']",
+        "[np.str_('rye bread'), np.str_('c++')]",
+        "array(['rye bread', 'c++'], dtype=object)",
+        'c("rye bread", "c++")',
+        "ARRAY['rye bread','c++']",
+        "WrappedArray(rye bread, c++)",
+        '[{"id": 1, "name": "rye bread"}, {"id": 2, "name": "c++"}]',
+        "[{'id': 1, 'name': 'rye bread'}, {'id': 2, 'name': 'c++'}]",
+        "{'rye bread': 3, 'c++': 1}",
+        "<rye bread><c++>",
+    ],
+)
+def test_a_list_in_any_language(text):
+    assert tags_of(text, "") == [["rye bread", "c++"], []]
+
+
+def test_lists_of_one_tag_or_none():
+    assert tags_of("{rust}", "{}", "NULL", "{go}") == [["rust"], [], [], ["go"]]
+    assert tags_of("a", "b", 'c("a", "b")', "character(0)") == [["a"], ["b"], ["a", "b"], []]
+
+
+@pytest.mark.parametrize("text", ["[a b c]", "[a; b; c]", "[:aa, :b, c]"])
+def test_lists_without_commas_or_quotation_marks(text):
+    assert len(tags_of(text)[0]) == 3
+
+
+def test_brackets_that_are_no_list():
+    assert tags_of("[a], [b]", "(500) days, c (x)") == [["[a]", "[b]"], ["(500) days", "c (x)"]]
+    assert tags_of("[a, b]", tag_separator="") == [["[a, b]"]]
+
+
+def test_a_list_that_is_cut_short_is_refused():
+    with pytest.raises(tw.DataError, match="row 2: tags must be a list"):
+        tags_of("['a']", "['b']", "['c', 'd")
+
+
+@given(
+    st.lists(st.text("aé'\"\\,[]{}: 🍺\xad", min_size=1).map(str.strip).filter(bool), max_size=4)
+)
+def test_python_and_json_lists_give_their_items(tags):
+    assert tags_of(repr(tags), json.dumps(tags), ascii(tuple(tags))) == [tags] * 3
+
+
+def test_objects_give_their_names():
+    rows = [{"tags": [{"id": 1, "label": "a"}]}, {"tags": {"b": {"name": "b"}}, "user": {"id": 7}}]
+    assert tw.read_queries(rows)[["user", "tags"]].values.tolist() == [["", ["a"]], ["7", ["b"]]]
+
+
+def test_markers_are_not_tags():
+    assert tags_of("no_tag", "a, linkding:archived", r"\N") == [[], ["a"], []]

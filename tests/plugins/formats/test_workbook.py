@@ -1,0 +1,50 @@
+from datetime import datetime
+
+import pandas as pd
+import pytest
+
+import tagweave as tw
+
+POSTS = [
+    ["My links", None, None, None, None],
+    ["User", "Item", "Tags", "Created", "Private"],
+    ["zoë", 7, "a b, c", datetime(2024, 2, 3, 9, 30), True],
+    [None] * 5,
+    ["bo", "007", 2020, "25/03/2024", False],
+]
+
+
+@pytest.fixture
+def workbook(tmp_path):
+    def save(suffix="xlsx", **sheets):
+        with pd.ExcelWriter(path := tmp_path / f"book.{suffix}") as book:
+            for name, rows in sheets.items():
+                pd.DataFrame(rows).to_excel(book, sheet_name=name, header=False, index=False)
+        return path
+
+    return save
+
+
+@pytest.mark.parametrize("suffix", ["xlsx", "ods"])
+def test_the_sheet_with_tags_is_read(workbook, rows, suffix):
+    posts = rows(workbook(suffix, About=[["Name", "Date"]], Posts=POSTS))
+    assert [list(post.values()) for post in posts] == [
+        ["zoë", "7", ["a b", "c"], "2024-02-03T09:30:00", True],
+        ["bo", "007", ["2020"], "2024-03-25T00:00:00", False],
+    ]
+
+
+def test_several_sheets_need_a_choice(workbook, cli):
+    path = workbook(Ada=POSTS[:3], Bo=POSTS)
+    assert "--sheet" in cli("stats", path, status=2).stderr
+    assert "did you mean 'Ada'" in cli("stats", path, "--sheet", "ada", status=2).stderr
+    assert len(tw.read(path, sheet="Bo")) == 2
+
+
+def test_a_long_number_is_a_rounded_id(workbook):
+    with pytest.raises(tw.DataError, match="row 2: a spreadsheet has rounded"):
+        tw.read(workbook(Posts=[["user", "item", "tags"], [1234567890123456789, 1, "a"]]))
+
+
+def test_text_with_the_name_of_a_workbook(saved):
+    assert len(tw.read(saved("item\ttags\n1,\ta\n", "export.xls"))) == 1
