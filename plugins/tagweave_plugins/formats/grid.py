@@ -17,6 +17,7 @@ import tagweave as tw
 from tagweave_plugins.formats.guessing.values import as_column, matching
 
 _QUOTE, _LF, _CR = b'"\n\r'
+_IS_TEXT = np.array([bytes([byte]).isalnum() for byte in range(256)])
 _REST_OF_LINE = re.compile(rb"[^\r\n]*")
 
 
@@ -95,8 +96,14 @@ class Grid:
         last = self._records[records + 1]
         ends = self._marks[self._cuts[last]]
         starts = self._marks[self._cuts[np.minimum(self._records[records] + place, last)]] + 1
-        rest = as_column(self._texts(np.minimum(starts, ends), ends))
-        return matching(rest, rf'(?:[\s\xa0{self.delimiter}]|"\s*")*')
+        blank = starts >= ends
+        # Most rows show text within two bytes, and need no closer look.
+        array = np.frombuffer(self.data or b" ", np.uint8)
+        first, second = (array.take(at, mode="clip") for at in (starts, starts + 1))
+        doubtful = ~(blank | _IS_TEXT[first] | _IS_TEXT[second])
+        rest = as_column(self._texts(starts[doubtful], ends[doubtful]))
+        blank[doubtful] = matching(rest, rf'(?:[\s\xa0{self.delimiter}]|"\s*")*')
+        return np.asarray(blank)
 
     def _texts(self, starts: Any, ends: Any) -> Any:
         # An array over the data itself has the stretches and the gaps between them, in turn.

@@ -50,11 +50,14 @@ def table_under(
 
 def _ids(source: tw.Source, column: pd.Series, bare: tw.Mask, index: pd.Index) -> pd.Series:
     """Undo, or else refuse, what another program did to ids that it took for numbers."""
-    if (rounded := matching(column, ROUNDED) & bare).any():
+    if (
+        column.str.contains("E+", regex=False).any()
+        and (rounded := matching(column, ROUNDED) & bare).any()
+    ):
         place = int(rounded.argmax())
         raise tw.DataError(
             f"{source}, {index.name} {index[place]}: a spreadsheet has rounded the id "
             f"{column[place]!r}; save the file again with that column formatted as text"
         )
-    floats = bare.all() and matching(column, r"\d+\.0|").all()
+    floats = bare.all() and column.str.endswith(".0").any() and matching(column, r"\d+\.0|").all()
     return column.str.removesuffix(".0") if floats else column

@@ -11,7 +11,14 @@ import pyarrow
 from dateutil import parser
 
 import tagweave as tw
-from tagweave_plugins.formats.guessing.values import as_column, is_text, matching, objects, strings
+from tagweave_plugins.formats.guessing.values import (
+    as_column,
+    is_text,
+    matching,
+    objects,
+    replaced,
+    strings,
+)
 
 _DAY = r"[12]\d{3}-\d\d-\d\d"
 _CLOCK = r"[T ]\d\d:\d\d(:\d\d(\.\d{1,6})?)?"
@@ -58,9 +65,8 @@ def settle_times(source: tw.Source, values: Any, index: pd.Index) -> Any:
         unread |= np.array([not isinstance(value, str) for value in objects(column)], bool)
     if not unread.any():
         return times
-    mixed, rest = times.astype(object), _respelled(source, objects(column[unread]), index[unread])
-    mixed[unread] = np.fromiter(rest, object, len(rest))
-    return mixed
+    rest = _respelled(source, objects(column[unread]), index[unread])
+    return np.fromiter(objects(replaced(column, unread, rest)), object)
 
 
 def has_no_date(times: Any) -> bool:

@@ -168,10 +168,12 @@ def _without_markers(column: pd.Series, notation: Notation) -> pd.Series:
     rows = np.ones(len(column), bool)
     if is_text_lists(column):
         array = pyarrow.array(column)
-        marked = matching(as_column(compute.list_flatten(array)), rf"\s*(?:{notation.markers})\s*")
+        tags = compute.list_flatten(array)
+        distinct = as_column(compute.unique(tags))
+        markers = pyarrow.array(distinct[matching(distinct, rf"\s*(?:{notation.markers})\s*")])
         rows[:] = False
-        if marked.any():
-            rows[compute.list_parent_indices(array).to_numpy()[marked]] = True
+        if len(markers):
+            rows[compute.list_parent_indices(array).filter(compute.is_in(tags, markers))] = True
     return changed(column, rows, kept)
 
 
