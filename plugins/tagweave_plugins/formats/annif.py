@@ -4,7 +4,7 @@ import hashlib
 import re
 from collections.abc import Iterator
 from pathlib import PurePosixPath
-from typing import Any
+from typing import Any, TypeAlias
 
 import attrs
 import orjson
@@ -29,6 +29,9 @@ _QUOTED = re.compile(r'"(?:[^"]|"")*+"')
 _VOCABULARY_TSV = re.compile(rf'"?{_URI}"? *\t')
 _VOCABULARY_CSV = re.compile(r"(?=[^\r\n]*\buri\b)[^\r\n]*\blabel_[a-z]{2,3}\b")
 
+# Each document's line, fields and subjects.
+_Documents: TypeAlias = Iterator[tuple[int, dict[str, Any], list[str]]]
+
 
 @attrs.frozen
 class Annif:
@@ -42,10 +45,11 @@ class Annif:
 
     def read(self, source: tw.Source) -> pd.DataFrame:
         if not first_part(source, _has_documents) and (texts := _full_texts(source)):
-            return rows_of(source, [_full_text(text, subjects) for text, subjects in texts])
-        items = [item for file in required_parts(source) for item in _documents(source, file)]
-        _name_by_text(items)
-        return rows_of(source, items)
+            items = [_full_text(text, subjects) for text, subjects in texts]
+        else:
+            items = [item for file in required_parts(source) for item in _documents(source, file)]
+            _name_by_text(items)
+        return rows_of(source, items, fixed_tags=True)
 
 
 def _has_documents(file: File) -> bool:
@@ -103,9 +107,6 @@ def _documents(source: tw.Source, file: File) -> Iterator[Item]:
             "description": text or fields.get("abstract"),
         }
         yield Item(file=file, line=line, record=record, fields=fields)
-
-
-_Documents = Iterator[tuple[int, dict[str, Any], list[str]]]
 
 
 def _from_tsv(source: tw.Source, file: File) -> _Documents:

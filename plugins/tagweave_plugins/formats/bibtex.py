@@ -149,6 +149,8 @@ def _in_file(source: tw.Source, file: File) -> Iterator[_Entry]:
     text = file.text(encoding)
     line_at, end = line_counter(text), 0
     strings: dict[str, str] = {}
+    # Only the fields that the user has asked for are worth converting from LaTeX.
+    named = {name.lower() for name in source.columns.values()}
     for block in parse_string(text, parse_stack=[]).blocks:
         # The parser sets aside an entry that repeats a key or a field, but it is still a post.
         parsed = getattr(block, "ignore_error_block", None) or block
@@ -169,7 +171,7 @@ def _in_file(source: tw.Source, file: File) -> Iterator[_Entry]:
                 file=file,
                 line=line_at(start),
                 record=_record(parsed.key, first, spans),
-                fields={n: latex.plain(first[n]) for n in _named(source) if n in first},
+                fields={n: latex.plain(v) if n in named else "" for n, v in first.items()},
                 text=text,
                 encoding=encoding,
                 spans=spans,
@@ -178,10 +180,6 @@ def _in_file(source: tw.Source, file: File) -> Iterator[_Entry]:
                 end=fields_end,
                 indent=indent,
             )
-
-
-def _named(source: tw.Source) -> list[str]:
-    return [name.lower() for name in source.columns.values()]
 
 
 def _fields(

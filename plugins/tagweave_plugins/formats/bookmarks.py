@@ -1,10 +1,6 @@
 """What bookmark services put among a person's tags: their own markers, and private tags."""
 
 import re
-from collections.abc import Sequence
-
-import tagweave as tw
-from tagweave_plugins.formats.items import Item
 
 # linkding has spelled its marker in two ways. The others are Diigo's and Delicious's.
 _MARKERS = {"linkding:archived", "linkding:bookmarks.archived", "no_tag", "system:unfiled"}
@@ -19,10 +15,3 @@ def is_tag(name: str, hides_dot_tags: bool) -> bool:
 def may_be_private(tag: str) -> bool:
     """Whether a tag makes its bookmark private, in a file that does not name its service."""
     return tag.startswith(".") and not _DOT_NET.match(tag)
-
-
-def report_hidden(source: tw.Source, names: Sequence[str], items: Sequence[Item]) -> None:
-    """Say how many of the names in the source were left out as private tags."""
-    read = {tag for item in items for tag in item.record["tags"]}
-    if hidden := len({name for name in names if name.startswith(".")} - read):
-        tw.notice(f"{source}: left out the private tags that start with a dot ({hidden:,})")

@@ -28,7 +28,7 @@ class Delicious:
         if len({item.fields["user"] for item in items}) > 1:
             for item in items:
                 item.record["user"] = item.fields["user"]
-        return rows_of(source, items)
+        return rows_of(source, items, fixed_tags=True)
 
 
 def _posts(source: tw.Source, file: File) -> Iterator[Item]:

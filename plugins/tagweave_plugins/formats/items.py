@@ -47,8 +47,13 @@ def tags_field(source: tw.Source) -> str | None:
     return source.columns.get("tags", "").lower() or None
 
 
-def rows_of(source: tw.Source, items: Sequence[Item]) -> pd.DataFrame:
-    """The items as a reader returns them. Nothing is guessed but the spelling of dates."""
+def rows_of(source: tw.Source, items: Sequence[Item], fixed_tags: bool = False) -> pd.DataFrame:
+    """The items as a reader returns them. Nothing is guessed but the spelling of dates.
+
+    Unless the format has `fixed_tags`, its reader has taken them from any `tags_field`.
+    """
+    if fixed_tags and tags_field(source):
+        raise tw.DataError(f"{source} has its tags in a fixed place, which --column cannot change")
     index = _index(items)
     names = dict.fromkeys(name for item in items for name in item.record)
     table: dict[str, Any] = {name: [item.record.get(name) for item in items] for name in names}

@@ -63,7 +63,9 @@ class Netscape:
             )
         if any(item.separator == " " for item in items) and source.tag_separator is None:
             tw.notice(f"{source}: split tags at spaces; --tag-separator , keeps the words together")
-        bookmarks.report_hidden(source, [span.tag for item in items for span in item.spans], items)
+        dot_tags = {span.tag for item in items for span in item.spans if span.tag.startswith(".")}
+        if hidden := dot_tags - {tag for item in items for tag in item.record["tags"]}:
+            tw.notice(f"{source}: left out private tags, which start with a dot ({len(hidden):,})")
         return rows_of(source, items)
 
 
@@ -197,7 +199,7 @@ def _links(source: tw.Source, file: File, text: str) -> Iterator[_Link]:
         elif not title:
             source.reject(line, "the link is not closed", file.unit())
         # Firefox keeps its saved searches among the bookmarks.
-        elif not ("href" in attributes and attributes["href"][0].count('="place:')):
+        elif not ("href" in attributes and '="place:' in attributes["href"][0]):
             notes = text_of(_NOTES_MARKER.sub(" ", notes))
             inside = list(filter(None, folders)) if source.folders else []
             yield _Link(line, attributes, at, name, notes, inside)

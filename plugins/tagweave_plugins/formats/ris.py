@@ -99,7 +99,7 @@ def _in_file(source: tw.Source, file: File) -> Iterator[_Reference]:
             file=file,
             line=line,
             record=_record(values) | {"tags": [span.tag for span in spans]},
-            fields=values,
+            fields={name: "; ".join(texts) for name, texts in values.items()},
             text=text,
             spans=spans,
             keywords=keywords,

@@ -31,7 +31,8 @@ class StackExchange:
     def read(self, source: tw.Source) -> pd.DataFrame:
         posts = find(source, r"posts\.xml")
         files = [posts] if posts else required_parts(source)
-        return rows_of(source, [item for file in files for item in _questions(source, file)])
+        items = [item for file in files for item in _questions(source, file)]
+        return rows_of(source, items, fixed_tags=True)
 
 
 def _questions(source: tw.Source, file: File) -> Iterator[Item]:

@@ -50,3 +50,10 @@ def test_deleted_and_planted_questions(saved, rows):
     text = POSTS.replace('Id="3"', 'Id="1000000001"')
     text = text.replace('Id="4"', f'Id="4" DeletionDate="{WHEN}"')
     assert [post["resource"] for post in rows(saved(text, "Posts.xml"))] == ["1"]
+
+
+def test_other_attributes_may_be_mapped(saved, rows):
+    path = saved(POSTS, "Posts.xml")
+    assert rows(path, columns={"kind": "PostTypeId"})[0]["kind"] == "1"
+    with pytest.raises(tw.DataError, match="--column cannot change"):
+        tw.read(path, columns={"tags": "Title"})
