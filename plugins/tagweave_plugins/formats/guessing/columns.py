@@ -218,8 +218,9 @@ def _settle_times(
         days := names.take(others, ["date", "day"])
     ):
         column = joined([first_filled(days.values()), column], " ")
-    fields["time"] = dates.settle_times(source, column, index)
-    if is_native and "time" not in columns and dates.has_no_date(fields["time"]):
+    times = dates.settle_times(source, column, index)
+    fields["time"] = as_column(times) if isinstance(times, list) else times
+    if is_native and "time" not in columns and dates.has_no_date(times):
         # Beside the native fields, `date="spring"` is only one more column.
         del fields["time"]
         others |= columns

@@ -48,7 +48,7 @@ _ZONES |= {"CST": -6, "CDT": -5, "MST": -7, "MDT": -6, "PST": -8, "PDT": -7}
 
 
 def settle_times(source: tw.Source, values: Any, index: pd.Index) -> Any:
-    """An array of the values as native times. What is no date is left for the core to refuse."""
+    """The values as native times, in an array or a list. The core refuses what is no date."""
     column = as_column(values)
     if column.dtype.kind in "Miuf":
         return column.array
@@ -66,12 +66,12 @@ def settle_times(source: tw.Source, values: Any, index: pd.Index) -> Any:
     if not unread.any():
         return times
     rest = _respelled(source, objects(column[unread]), index[unread])
-    return np.fromiter(objects(replaced(column, unread, rest)), object)
+    return objects(replaced(column, unread, rest))
 
 
 def has_no_date(times: Any) -> bool:
     """Whether `settle_times` found text in a column, and none of it to be a date."""
-    given = [time for time in times if not tw.is_blank(time)] if times.dtype == object else []
+    given = [time for time in times if not tw.is_blank(time)] if isinstance(times, list) else []
     return bool(given) and all(isinstance(t, str) and not _NATIVE.fullmatch(t) for t in given)
 
 
