@@ -12,23 +12,35 @@ from tagweave_plugins.shared.web import needing_extra
 
 def serve(
     model: Annotated[
-        Path,
-        typer.Argument(metavar="MODEL", help="A file from `tagweave train`. Refits rewrite it."),
-    ],
+        Path | None,
+        typer.Argument(
+            metavar="MODEL",
+            help="A file from `tagweave train`. It seeds an empty store, and with an SQLite "
+            "store refits keep it up to date.",
+        ),
+    ] = None,
     host: Annotated[
         str, typer.Option(metavar="ADDRESS", help="Any but loopback needs TAGWEAVE_TOKEN.")
     ] = "127.0.0.1",
     port: Annotated[int, typer.Option(min=0, max=65535, help="0 takes a free one.")] = 8000,
     store: Annotated[
-        Path | None,
-        typer.Option(metavar="FILE", help="Where changes are kept. By default MODEL.sqlite."),
+        str | None,
+        typer.Option(
+            metavar="PATH|URL",
+            envvar="TAGWEAVE_STORE",
+            help="Where the posts and the model are kept: an SQLite file, or postgresql://… "
+            "for several servers. By default MODEL.sqlite.",
+        ),
     ] = None,
+    workers: Annotated[
+        int, typer.Option(min=1, max=256, metavar="N", help="How many processes answer.")
+    ] = 1,
     refit_after: Annotated[
         int, typer.Option(min=0, metavar="SECONDS", help="How long a new post waits for a refit.")
     ] = 60,
     accept_model: Annotated[
         bool,
-        typer.Option("--accept-model", help="Go on with a model file that you have replaced."),
+        typer.Option("--accept-model", help="Take in a model file that you have replaced."),
     ] = False,
 ) -> None:
     """Answer queries over HTTP, and learn from each post that is saved."""
@@ -39,10 +51,11 @@ def serve(
         raise tw.TagweaveError("TAGWEAVE_TOKEN must be printable ASCII, to travel in a header")
     run(
         model,
-        store or Path(f"{model}.sqlite"),
+        store,
         host=host,
         port=port,
         token=token,
+        worker_count=workers,
         refit_after=refit_after,
         accept_model=accept_model,
     )

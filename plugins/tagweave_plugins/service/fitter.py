@@ -1,64 +1,84 @@
-"""Refitting in a process of its own, which leaves the server its interpreter lock.
+"""Fitting in a process of its own, which leaves the server its interpreter lock.
 
-That process writes only a draft, never the model file, and ends when its server does.
+That process writes only a draft. It never touches the store or the model file.
 """
 
-import json
 import os
-import signal
-import subprocess
-import sys
-import tempfile
-import threading
-from contextlib import suppress
+from collections.abc import Callable
+from multiprocessing.connection import Connection
 from pathlib import Path
+from typing import NamedTuple
 
 import tagweave as tw
-from tagweave_plugins.service.store import Changes
+from tagweave_plugins.service import processes
+from tagweave_plugins.service.logs import describe
+from tagweave_plugins.service.store.changes import Changes, Names
 
 
-def fit(model: Path, changes: Changes, draft: Path, cancelled: threading.Event) -> None:
-    """Write to `draft` the model in the file `model`, refitted with these changes."""
-    command = [sys.executable, "-P", "-m", __name__, str(model), str(draft)]
-    environment = os.environ | {"TAGWEAVE_THREADS": str(max(tw.threads() - 1, 1))}
-    with (
-        tempfile.TemporaryFile(dir=draft.parent) as output,
-        subprocess.Popen(
-            command, stdin=subprocess.PIPE, stdout=output, stderr=output, env=environment, bufsize=0
-        ) as process,
-    ):
-        assert process.stdin
-        with suppress(BrokenPipeError), open(process.stdin.fileno(), "w", closefd=False) as pipe:
-            print(json.dumps(changes), file=pipe)
-        while process.poll() is None:
-            if cancelled.wait(0.05):
-                process.kill()
-                process.wait()
-        if process.returncode < 0:
-            raise tw.TagweaveError(f"its process was ended by signal {-process.returncode}")
-        if process.returncode:
-            output.seek(0)
-            lines = output.read().decode(errors="replace").strip().splitlines()
-            raise tw.TagweaveError(lines[-1] if lines else f"exit status {process.returncode}")
+class FitError(tw.TagweaveError):
+    """A failed fit. The message may quote a post, so only `summary` is fit for a log."""
+
+    def __init__(self, message: str, summary: str | None = None) -> None:
+        super().__init__(message)
+        self.summary = summary or message
 
 
-def _end_with_the_server() -> None:
-    # The server holds the pipe open and sends nothing more, so this returns only when it is gone.
-    os.read(sys.stdin.fileno(), 1)
-    os._exit(1)
+class Fit(NamedTuple):
+    """The model in the file `base`, with these changes, is to be fitted and saved as `draft`."""
+
+    base: Path
+    changes: Changes
+    renamings: list[tuple[list[str], str]]
+    spec: str
+    draft: Path
+
+    def run_here(self) -> None:
+        model = tw.load(self.base, mapped=True)
+        model = self.changes.applied_to(model, Names(model.posts))
+        vocabulary = model.vocabulary
+        for old, new in self.renamings:
+            vocabulary = _renamed(vocabulary, old, new)
+        recommender = tw.resolve("recommender", self.spec)
+        if recommender != model.recommender or vocabulary != model.vocabulary:
+            model = model.refit(recommender, vocabulary=vocabulary)
+        model.save(self.draft)
+
+    def run(self, is_wanted: Callable[[], bool]) -> None:
+        """Fit in another process, which is ended as soon as its result is no longer wanted."""
+        with processes.started(_main, self, max(tw.threads() - 1, 1)) as (process, pipe):
+            while not pipe.poll(0.05):
+                if not is_wanted():
+                    raise FitError("it was abandoned")
+            try:
+                failure = pipe.recv()
+            except EOFError:
+                process.join()
+                raise FitError(f"its process {processes.ending_of(process)}") from None
+        if failure:
+            raise FitError(*failure)
 
 
-def _main(model: str, draft: str) -> None:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
+def _main(pipe: Connection, fit: Fit, threads: int) -> None:
+    os.environ["TAGWEAVE_THREADS"] = str(threads)
     if hasattr(os, "nice"):
         os.nice(5)
-    changes = Changes(*json.loads(sys.stdin.readline()))
-    threading.Thread(target=_end_with_the_server, daemon=True).start()
     try:
-        changes.applied_to(tw.load(model)).save(draft)
-    except tw.TagweaveError as error:
-        sys.exit(str(error))
+        fit.run_here()
+    except Exception as error:
+        pipe.send((str(error) or repr(error), describe(error)))
+    else:
+        pipe.send(None)
 
 
-if __name__ == "__main__":
-    _main(*sys.argv[1:])
+def _renamed(vocabulary: tw.TagVocabulary, old: list[str], new: str) -> tw.TagVocabulary:
+    """The vocabulary in which the listed tags among `old` have become aliases of `new`."""
+    replaced = set(map(vocabulary.key, old))
+    name = new if vocabulary.key(new) in replaced else vocabulary.canonical(new)
+    entries = vocabulary.entries.items()
+    kept = [entry for key, entry in entries if key not in replaced]
+    merged = [
+        entry._replace(tag=name, aliases=(entry.tag, *entry.aliases))
+        for key, entry in entries
+        if key in replaced
+    ]
+    return tw.TagVocabulary.of([entry._asdict() for entry in kept + merged], vocabulary.closed)

@@ -32,15 +32,13 @@ class _Native(_Request):
     time: Annotated[str, Field(max_length=100)] | float | None = Field(
         None, description="ISO 8601 or epoch time."
     )
-    private: bool | None = Field(None, description="A private post serves its own user alone.")
+    private: bool | None = Field(
+        None, description="A private post serves its own user alone. It stays so until told false."
+    )
 
 
 class Post(_Native):
     """What a person has saved. It replaces their earlier post of the same resource."""
-
-    model_config = ConfigDict(
-        json_schema_extra={"examples": [{"user": "ada", "resource": "42", "tags": ["bread"]}]}
-    )
 
     tags: Tags = Field(min_length=1)
 
@@ -50,15 +48,13 @@ class Options(_Request):
     min_score: float = Field(0, ge=0)
     allow: Tags | None = Field(None, description="Suggest only these.")
     deny: Tags | None = Field(None, description="Never suggest these.")
-    explain: bool = Field(False, description="Add the named parts of each score.")
+    prefix: Tag | None = Field(None, description="Complete this start of a tag or an alias.")
+    new_tags: bool = Field(False, description="Also propose tags that do not exist yet.")
+    explain: bool = Field(False, description="Add each score's named parts, and reasons.")
 
 
 class Query(Options, _Native):
     """A post in the making, and which suggestions are wanted for it."""
-
-    model_config = ConfigDict(
-        json_schema_extra={"examples": [{"user": "ada", "title": "Baking bread"}]}
-    )
 
     tags: Tags | None = Field(None, description="Those already chosen.")
 
@@ -66,20 +62,42 @@ class Query(Options, _Native):
 R = TypeVar("R", bound=_Native)
 
 
-def with_fields(request: type[R], names: Iterable[str]) -> type[R]:
-    """The same request, which may also have the other columns that a model's posts have."""
+def with_fields(request: type[R], names: Iterable[str], example: dict[str, Any]) -> type[R]:
+    """The same request for one collection: with the other columns of its posts, and an example."""
     added: dict[str, Any] = {
         f"column_{place}": (Text | None, Field(None, alias=name))
         for place, name in enumerate(names)
         if name not in request.model_fields
     }
-    return create_model(request.__name__, __base__=request, __doc__=request.__doc__, **added)
+    return create_model(
+        request.__name__,
+        __base__=request,
+        __doc__=request.__doc__,
+        __cls_kwargs__={"json_schema_extra": {"examples": [example]}},
+        **added,
+    )
+
+
+def batch_of(item: Any) -> Any:
+    return Annotated[list[item], Field(max_length=MAX_BATCH, fail_fast=True)]
+
+
+class Retagging(_Request):
+    resource: Resource = Field(examples=["42"])
+    tags: Tags = Field(min_length=1, examples=[["bread", "baking"]])
+
+
+class Renaming(_Request):
+    tags: Tags = Field(min_length=1, description="The names to give up.", examples=[["bred"]])
+    to: Tag = Field(description="A new name, or a tag to merge them into.", examples=["bread"])
 
 
 class Suggestion(BaseModel):
     tag: str
     score: float
     parts: dict[str, float] | None = Field(None, description="Only with `explain`.")
+    reasons: list[str] | None = Field(None, description="Only with `explain`.")
+    new: bool = Field(False, description="Whether the tag does not exist yet.")
 
 
 class Answer(BaseModel):
@@ -103,6 +121,27 @@ class Forgotten(BaseModel):
     forgotten: int = Field(description="How many posts there were.")
 
 
+class Changed(BaseModel):
+    changed: int = Field(description="How many posts have other tags now.")
+
+
+class _Page(BaseModel):
+    next: str | None = Field(description="The `after` of the next page, or null on the last.")
+
+
+class Posts(_Page):
+    posts: list[dict[str, Any]] = Field(description="In the form in which they are saved.")
+
+
+class TagCount(BaseModel):
+    tag: str
+    posts: int
+
+
+class TagCounts(_Page):
+    tags: list[TagCount]
+
+
 class Refit(BaseModel):
     finished: datetime
     seconds: float
@@ -110,13 +149,20 @@ class Refit(BaseModel):
 
 
 class Health(BaseModel):
-    status: Literal["ok", "degraded"] = Field(description="Degraded if the last refit failed.")
+    status: Literal["ok", "degraded"] = Field(
+        description="Degraded if the last refit has an error."
+    )
     model: str = Field(description="The recommender's spec.")
-    one_person: bool
+    one_person: bool = Field(description="Whether the posts have no user ids.")
+    only_user: str | None = Field(description="The user, if the model's posts have just one.")
     posts: int
     pending: int = Field(description="Changes that wait in the store for a refit.")
     refitting: bool
     last_refit: Refit | None
+
+
+class Probe(BaseModel):
+    status: Literal["ok"] = "ok"
 
 
 class Problem(BaseModel):

@@ -1,25 +1,59 @@
 """From the command's options to a listening server."""
 
+import tempfile
+from contextlib import ExitStack, closing
 from pathlib import Path
 
+import tagweave as tw
 from tagweave.cli import say
-from tagweave_plugins.service.app import create_app
-from tagweave_plugins.service.live import LiveModel
-from tagweave_plugins.shared.web.serving import Server, listen, url_of
+from tagweave_plugins.service import startup, workers
+from tagweave_plugins.service.store.database import Sqlite, connect
+from tagweave_plugins.service.store.models import file_digest
+from tagweave_plugins.service.workspace import workspace
+from tagweave_plugins.shared.web.serving import listen, url_of
 
 
 def run(
-    model: Path,
-    store: Path,
+    model: Path | None,
+    location: str | None,
     *,
     host: str,
     port: int,
     token: str | None,
+    worker_count: int,
     refit_after: float,
     accept_model: bool,
 ) -> None:
-    with listen(host, port, token) as listener:
-        live = LiveModel(model, store, accept_model=accept_model)
-        app = create_app(live, refit_after=refit_after, token=token)
-        say(f"Serving {model} with {live.model.post_count:,} posts at {url_of(listener)}")
-        Server(app).run([listener])
+    with ExitStack() as stack:
+        listener = stack.enter_context(listen(host, port, token))
+        url = url_of(listener)
+        location = _location(model, location)
+        store = stack.enter_context(closing(connect(location)))
+        # Only an SQLite store has a model file to keep up to date. Drafts are made beside that
+        # file, because only a renaming within one file system is atomic.
+        model_file = model.resolve() if model and isinstance(store, Sqlite) else None
+        parent = model_file.parent if model_file else Path(tempfile.gettempdir())
+        folder = stack.enter_context(workspace(parent))
+        startup.prepare(
+            store, model_file or model, folder, mirrored=bool(model_file), accept_model=accept_model
+        )
+        store.close()
+
+        def announce(posts: int) -> None:
+            say(f"Serving {model or store.name} with {posts:,} posts at {url}")
+
+        settings = workers.Settings(location, folder, model_file, token, refit_after)
+        if worker_count == 1:
+            workers.work(settings, listener, announce)
+        else:
+            workers.supervise(settings, listener, announce, worker_count)
+
+
+def _location(model: Path | None, given: str | None) -> str:
+    if given:
+        return given
+    if model is None:
+        raise tw.TagweaveError("name a model file, or a store that has one already in --store")
+    if not Path(f"{model}.sqlite").exists():
+        file_digest(model)  # A mistyped name must not leave an empty store behind.
+    return str(startup.default_store(model))

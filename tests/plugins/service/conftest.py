@@ -1,33 +1,126 @@
+"""Services to test: in this process, where refits are made by hand, and as the real command."""
+
+import itertools
 import os
 import re
+import shutil
+import socket
 import subprocess
 import sys
+import tempfile
+import threading
 import time
-from contextlib import ExitStack
+import zipfile
+from contextlib import ExitStack, closing
 from pathlib import Path
 
 import pytest
 import requests
+from starlette.testclient import TestClient
 
 import tagweave as tw
 from helpers import POSTS
+from tagweave_plugins.service import startup
+from tagweave_plugins.service.app import create_app
+from tagweave_plugins.service.fitter import Fit
+from tagweave_plugins.service.refits import Refit
+from tagweave_plugins.service.replica import Replica
+from tagweave_plugins.service.store.database import Sqlite, connect
+from tagweave_plugins.service.upkeep import Upkeep
+from tagweave_plugins.service.workspace import workspace
 
 SPEC = "hybrid(user_tags, word_tags, popular)"
 
 
-class Server:
+def wait_until(condition):
+    deadline = time.monotonic() + 90
+    while not (outcome := condition()):
+        assert time.monotonic() < deadline, "it did not happen in time"
+        time.sleep(0.05)
+    return outcome
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        return listener.getsockname()[1]
+
+
+class Client:
+    token = ""
+
+    def call(self, method, path, json=None, *, status=200, headers=None, **more):
+        if headers is None and self.token:
+            headers = {"Authorization": f"Bearer {self.token}"}
+        response = self.request(method, path, json=json, headers=headers, **more)
+        assert response.status_code == status, response.text
+        return response.json() if "json" in response.headers["content-type"] else response.text
+
+    def request(self, method, path, **more):
+        with requests.Session() as session:
+            session.trust_env = False
+            return session.request(method, self.url + path, timeout=60, **more)
+
+    def save(self, posts, **more):
+        return self.call("POST", "/v1/posts", posts, **more)
+
+    def delete(self, **key):
+        return self.call("DELETE", "/v1/posts", params=key)["forgotten"]
+
+    def tags(self, **query):
+        answer = self.call("POST", "/v1/suggest", {"n": 1000, **query})
+        return [suggestion["tag"] for suggestion in answer["suggestions"]]
+
+    def listed(self, what, **params):
+        """Every item of a paged list."""
+        page = self.call("GET", f"/v1/{what}", params=params)
+        more = page["next"] and self.listed(what, **params | {"after": page["next"]})
+        return page[what] + (more or [])
+
+    def health(self):
+        return self.call("GET", "/healthz")
+
+    def settle(self):
+        wait_until(lambda: not (health := self.health())["pending"] and not health["refitting"])
+
+
+class Local(Client):
+    """A worker in this process. It does nothing in the background unless `upkeep` is run."""
+
+    def __init__(self, model, location=None, *, accept_model=False, refit_after=3600):
+        with ExitStack() as stack:
+            location = str(location or startup.default_store(model))
+            self.store = stack.enter_context(closing(connect(location)))
+            self.file = model.resolve() if isinstance(self.store, Sqlite) else None
+            folder = stack.enter_context(workspace(model.parent))
+            mirrored = bool(self.file)
+            startup.prepare(
+                self.store, self.file or model, folder, mirrored=mirrored, accept_model=accept_model
+            )
+            self.replica = Replica(self.store, folder)
+            self.upkeep = Upkeep(self.replica, self.file, refit_after)
+            app = create_app(self.replica, self.upkeep, None)
+            self.replica.on_learning = lambda users: None
+            self.request = TestClient(app, base_url="http://127.0.0.1").request
+            self.close = stack.pop_all().close
+
+    def refit(self):
+        Refit(self.store, self.replica.folder, self.file, threading.Event()).run(self.store.state())
+        self.replica.refresh()
+
+
+class Server(Client):
     """The real command in a process of its own, which is only ever called at 127.0.0.1."""
 
     def __init__(self, model, *options, token=""):
-        self.model, self.log = model, model.with_name("server.log")
+        self.model, self.token = model, token
         program = Path(sys.executable).with_name("tagweave")
-        with self.log.open("w") as log:
+        with tempfile.NamedTemporaryFile(dir=model.parent, suffix=".log", delete=False) as log:
+            self.log = Path(log.name)
             self.process = subprocess.Popen(
                 [program, "serve", model, "--port", "0", *map(str, options)],
                 stderr=log,
-                env=os.environ | {"TAGWEAVE_TOKEN": token},
+                env=os.environ | {"TAGWEAVE_TOKEN": token, "TMPDIR": str(model.parent)},
             )
-        self.token = token
 
     def __enter__(self):
         def port():
@@ -35,7 +128,7 @@ class Server:
             return re.search(r"http://.*:(\d+)\n", self.log.read_text())
 
         try:
-            self.port = int(self.until(port)[1])
+            self.port = int(wait_until(port)[1])
         except BaseException:
             self.kill()
             raise
@@ -50,47 +143,108 @@ class Server:
         self.process.kill()
         self.process.wait()
 
-    def call(self, method, path, json=None, *, status=200, headers=None, **more):
-        if headers is None and self.token:
-            headers = {"Authorization": f"Bearer {self.token}"}
-        with requests.Session() as session:
-            session.trust_env = False
-            url = self.url + path
-            response = session.request(method, url, json=json, headers=headers, timeout=30, **more)
-        assert response.status_code == status, response.text
-        return response.json() if "json" in response.headers["content-type"] else response.text
+    def children(self):
+        """The ids of its workers, or with a single worker of its refit."""
+        if sys.platform != "linux":
+            pytest.skip("it looks for processes in /proc")
+        tasks = Path(f"/proc/{self.process.pid}/task")
+        ids = " ".join(file.read_text() for file in tasks.glob("*/children")).split()
+        return [int(i) for i in ids if b"spawn_main" in Path(f"/proc/{i}/cmdline").read_bytes()]
 
-    def save(self, posts, **more):
-        return self.call("POST", "/v1/posts", posts, **more)
 
-    def tags(self, **query):
-        answer = self.call("POST", "/v1/suggest", {"n": 1000, **query})
-        return [suggestion["tag"] for suggestion in answer["suggestions"]]
+class Postgres:
+    """A database server of the tests' own, on loopback."""
 
-    def health(self):
-        return self.call("GET", "/healthz")
+    def __init__(self, programs, folder):
+        self._programs, self._folder, self._port = programs, folder, free_port()
+        self._names = (f"store{number}" for number in itertools.count())
+        # PostgreSQL refuses to run as root.
+        self._user = "nobody" if os.geteuid() == 0 else None
+        if self._user:
+            shutil.chown(folder, self._user)
+        self._run("initdb", "--no-sync", "--auth=trust", "--username=tests", "--encoding=UTF8")
 
-    def settle(self):
-        self.until(lambda: not (health := self.health())["pending"] and not health["refitting"])
+    def _run(self, program, *arguments):
+        environment = {"PGDATA": f"{self._folder}/data", "LC_ALL": "C"}
+        command = [self._programs / program, *arguments]
+        options = {"user": self._user, "cwd": self._folder, "env": environment}
+        subprocess.run(command, check=True, stdout=subprocess.DEVNULL, **options)
 
-    @staticmethod
-    def until(condition):
-        deadline = time.monotonic() + 60
-        while not (outcome := condition()):
-            assert time.monotonic() < deadline, "it did not happen within a minute"
-            time.sleep(0.02)
-        return outcome
+    def start(self):
+        options = f"-h 127.0.0.1 -p {self._port} -k ''"
+        self._run("pg_ctl", "start", "--wait", "--log=log", "-o", options)
+
+    def crash(self):
+        self._run("pg_ctl", "stop", "--mode=immediate")
+
+    def new_database(self):
+        name = next(self._names)
+        self._run("createdb", "-h", "127.0.0.1", "-p", str(self._port), "-U", "tests", name)
+        return f"postgresql://tests:hunter2@127.0.0.1:{self._port}/{name}"
+
+
+@pytest.fixture(scope="session")
+def postgres():
+    pytest.importorskip("psycopg", reason="the extra `postgres` is not installed")
+    debians = Path("/usr/lib/postgresql").glob("*/bin/initdb")
+    found = shutil.which("initdb") or max(debians, default=None)
+    if not found:
+        pytest.skip("PostgreSQL's initdb is neither on the PATH nor in /usr/lib/postgresql")
+    with tempfile.TemporaryDirectory() as folder:
+        server = Postgres(Path(found).resolve().parent, folder)
+        server.start()
+        yield server
+        server.crash()
+
+
+@pytest.fixture(params=["sqlite", "postgres"])
+def new_store(request):
+    """Gives the location of an empty store of each kind. None stands for the default one."""
+    if request.param == "sqlite":
+        return lambda: None
+    return request.getfixturevalue("postgres").new_database
 
 
 @pytest.fixture
 def until():
-    return Server.until
+    return wait_until
+
+
+@pytest.fixture
+def port():
+    return free_port()
+
+
+@pytest.fixture
+def on_disk():
+    """Gives all bytes in a folder, with its model files unpacked."""
+
+    def read(file):
+        if not zipfile.is_zipfile(file) or "sqlite" in file.name:
+            return file.read_bytes()
+        with zipfile.ZipFile(file) as model:
+            return b"".join(map(model.read, model.namelist()))
+
+    return lambda folder: b"".join(read(file) for file in folder.rglob("*") if file.is_file())
 
 
 @pytest.fixture
 def model_path(tmp_path):
     tw.train(POSTS, SPEC).save(tmp_path / "model.tw")
     return tmp_path / "model.tw"
+
+
+@pytest.fixture
+def local(monkeypatch):
+    """Starts workers in this process, which also does their fitting. They end with the test."""
+    monkeypatch.setattr(Fit, "run", lambda fit, is_wanted: fit.run_here())
+    with ExitStack() as workers:
+        yield lambda *arguments, **more: workers.enter_context(closing(Local(*arguments, **more)))
+
+
+@pytest.fixture
+def service(local, model_path):
+    return local(model_path)
 
 
 @pytest.fixture
@@ -104,6 +258,7 @@ def serve():
 def server(tmp_path_factory):
     """One server for the tests that keep to users of their own."""
     path = tmp_path_factory.mktemp("served") / "model.tw"
-    tw.train([{**row, "author": "woolf"} for row in POSTS], SPEC).save(path)
+    posts = [*POSTS, {"user": "cy", "resource": "r4", "tags": ["category_theory"], "time": 0}]
+    tw.train([{**row, "author": "woolf"} for row in posts], SPEC).save(path)
     with Server(path, "--refit-after", 3600) as running:
         yield running

@@ -1,4 +1,3 @@
-import asyncio
 import json
 from concurrent.futures import ThreadPoolExecutor
 
@@ -7,12 +6,29 @@ import schemathesis
 from hypothesis import given, settings
 
 import tagweave as tw
-from helpers import POSTS, post
-from tagweave_plugins.service.answers import Batcher
-from tagweave_plugins.service.schemas import MAX_BATCH, Query
+from helpers import post
+from tagweave_plugins.service.schemas import MAX_BATCH
 from tagweave_plugins.shared.web.guards import MAX_BODY_BYTES
 
 JSON = {"Content-Type": "application/json"}
+
+
+def test_the_answers_are_the_librarys_alone_together_and_in_a_batch(serve, model_path):
+    server, model = serve(model_path), tw.load(model_path)
+    options = [{}, {"n": 1}, {"min_score": 0.3}, {"allow": ["B"]}, {"deny": ["a"]}, {"allow": []}]
+    options += [{"prefix": "c"}, {"new_tags": True}]
+    queries = [
+        {"user": user, "title": "red owl", "tags": chosen, **option}
+        for user, chosen in [("ann", []), ("cy", ["c"]), (None, None)]
+        for option in options
+    ]
+    found = [model.suggest(**query) for query in queries] + [model.explain(user="bob")]
+    expected = [{"suggestions": [each.to_dict() for each in answer]} for answer in found]
+    queries.append({"user": "bob", "explain": True})
+    assert server.call("POST", "/v1/suggest-batch", {"queries": queries}) == {"results": expected}
+    with ThreadPoolExecutor(8) as pool:
+        assert list(pool.map(lambda q: server.call("POST", "/v1/suggest", q), queries)) == expected
+    assert server.health()["pending"] == 0
 
 
 def test_a_saved_post_changes_the_next_answer_and_so_does_its_deletion(server):
@@ -26,36 +42,6 @@ def test_a_saved_post_changes_the_next_answer_and_so_does_its_deletion(server):
         answer = server.call("DELETE", "/v1/posts", params={"user": 7, "resource": resource})
         assert answer == {"forgotten": forgotten}
     assert "Zebra" not in server.tags(user="7", title="stripes")
-
-
-def test_the_answers_are_the_librarys_alone_together_and_in_a_batch(serve, model_path):
-    server, model = serve(model_path), tw.load(model_path)
-    options = [{}, {"n": 1}, {"min_score": 0.3}, {"allow": ["B"]}, {"deny": ["a"]}, {"allow": []}]
-    queries = [
-        {"user": user, "title": "red owl", "tags": chosen, **option}
-        for user, chosen in [("ann", []), ("cy", ["c"]), (None, None)]
-        for option in options
-    ]
-    found = [model.suggest(**query) for query in queries] + [model.explain(user="bob")]
-    expected = [{"suggestions": [each._asdict() for each in answer]} for answer in found]
-    queries.append({"user": "bob", "explain": True})
-    assert server.call("POST", "/v1/suggest-batch", {"queries": queries}) == {"results": expected}
-    with ThreadPoolExecutor(8) as pool:
-        assert list(pool.map(lambda q: server.call("POST", "/v1/suggest", q), queries)) == expected
-    assert server.health()["pending"] == 0
-
-
-def test_one_bad_query_fails_no_other_in_its_batch():
-    model = tw.train(POSTS, "user_tags")
-
-    async def ask():
-        batcher = Batcher(lambda: model)
-        queries = Query(user="cy"), Query(time="soon"), Query(user="ann")
-        return await asyncio.gather(*map(batcher.answer, queries), return_exceptions=True)
-
-    first, bad, last = asyncio.run(ask())
-    assert isinstance(bad, tw.DataError)
-    assert [answer["suggestions"][0]["tag"] for answer in (first, last)] == ["c", "a"]
 
 
 @pytest.mark.parametrize(
@@ -134,6 +120,7 @@ def test_a_form_cannot_post(server):
     server.save(None, data="[]", headers={"Content-Type": "text/plain"}, status=415)
 
 
+@pytest.mark.slow
 def test_requests_generated_from_the_schema_give_no_server_error(serve, model_path):
     server = serve(model_path)
     schema = schemathesis.openapi.from_dict(server.call("GET", "/openapi.json"))
@@ -141,7 +128,7 @@ def test_requests_generated_from_the_schema_give_no_server_error(serve, model_pa
     accepted = set()
     for mode in schemathesis.GenerationMode:
         for operation in (result.ok() for result in schema.get_all_operations()):
-            if operation.path == "/healthz":
+            if not operation.path.startswith("/v1"):
                 continue
 
             @settings(max_examples=settings.default.max_examples // 2)
@@ -151,5 +138,5 @@ def test_requests_generated_from_the_schema_give_no_server_error(serve, model_pa
                     accepted.add(case.operation.label)
 
             check()
-    assert len(accepted) == 4
+    assert len(accepted) == 9
     server.health()

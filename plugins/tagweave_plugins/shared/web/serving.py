@@ -3,6 +3,7 @@
 import contextvars
 import gc
 import socket
+from typing import Any
 
 import uvicorn
 from starlette.types import ASGIApp
@@ -21,9 +22,14 @@ def listen(host: str = "127.0.0.1", port: int = 0, token: str | None = None) -> 
                 f"other machines can reach {host}, so set TAGWEAVE_TOKEN to a long random "
                 "secret, which clients must send as a bearer token"
             )
-        listener = socket.create_server(address, family=family)
+        return bound(address, family)
     except (OSError, UnicodeError) as error:
         raise tw.TagweaveError(f"cannot listen on {host}, port {port}: {error}") from error
+
+
+def bound(address: Any, family: socket.AddressFamily, *, shared: bool = False) -> socket.socket:
+    """A socket that listens on `address`. Several that are `shared` may have the same one."""
+    listener = socket.create_server(address, family=family, reuse_port=shared)
     # Without this, the body of each answer waits 40 ms for the client to acknowledge its head.
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, True)
     return listener

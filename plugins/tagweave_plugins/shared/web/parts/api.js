@@ -19,7 +19,11 @@ const MESSAGES = {
 
 // The server's own words as a sentence, without the place in the request that it names first.
 function sentence(detail) {
-  const text = detail.replace(/^(post|query) \d+: /, "").replace(/\b(body|query)\.(post\.)?/g, "");
+  const text = detail
+    .replace(/^(post|query) \d+: /, "")
+    .replace(/\b(body|query)\.(post\.)?/g, "")
+    .replace(/\btags\.\d+: String/g, "a tag")
+    .replace(/\b(\w+): String/g, "the $1");
   return text[0].toUpperCase() + text.slice(1) + (/[.?]$/.test(text) ? "" : ".");
 }
 

@@ -1,0 +1,107 @@
+"""One worker's copy of the model, kept in step with the store."""
+
+import threading
+from collections.abc import Callable, Iterable
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+import tagweave as tw
+from tagweave_plugins.service.store.changes import Changes, Names
+from tagweave_plugins.service.store.database import State, Store
+from tagweave_plugins.service.workspace import drop_copies, remove_abandoned, stored_model
+
+
+class _Copy(NamedTuple):
+    """A stored model with the changes up to `version`. `state` is the store's when it was read."""
+
+    model: tw.Model
+    trained: tw.Folksonomy
+    names: Names
+    version: int
+    state: State
+
+
+class Replica:
+    """Any number of threads may use a replica."""
+
+    def __init__(self, store: Store, folder: Path) -> None:
+        self.store, self.folder = store, folder
+        self.on_learning: Callable[[Iterable[str]], None] = lambda users: None
+        self._lock, self._refreshing = threading.Lock(), threading.Lock()
+        self._copy = self._load()
+        self._seen = self._copy.state.model
+
+    @property
+    def columns(self) -> list[str]:
+        """The columns of the model's posts, beyond the native ones."""
+        return self._copy.trained.content.fields
+
+    @property
+    def only_user(self) -> str | None:
+        """The user's name, if the model was fitted on the posts of just one."""
+        users = self._copy.trained.users.names
+        return (str(users[0]) or None) if len(users) == 1 else None
+
+    def current(self) -> tw.Model:
+        """The model with every change that any worker has acknowledged so far."""
+        state, copy = self.store.state(), self._copy
+        if state.version == copy.version and state.seeded == copy.state.seeded:
+            return copy.model
+        with self._lock:
+            self._copy = self._caught_up(self._copy)
+            return self._copy.model
+
+    def refresh(self) -> tw.Model:
+        """Like `current`, but it first changes over to a newly stored model.
+
+        The old model goes on answering other threads while the new one loads.
+        """
+        with self._refreshing:
+            self.current()
+            state = self.store.state()
+            if state.model != self._seen:
+                self._change_over(state)
+                self._seen = state.model
+        return self._copy.model
+
+    def _change_over(self, state: State) -> None:
+        remove_abandoned(self.folder.parent)
+        if state.stand_in:
+            # The old model answers better. Only its file has to go, for the deleted posts in it.
+            drop_copies(self.folder)
+        elif state.model != self._copy.state.model:
+            fresh = self._caught_up(self._load())
+            with self._lock:
+                self._copy = self._caught_up(fresh)
+
+    def _caught_up(self, copy: _Copy) -> _Copy:
+        state = self.store.state()
+        # Changes cannot lead to another seed, or back to a database that was restored.
+        if state.seeded != copy.state.seeded or state.version < copy.version:
+            return self._caught_up(self._load())
+        if state.version == copy.version:
+            return copy
+        with self.store.reading() as db:
+            changes = Changes.since(db, copy.version, state)
+        model = changes.applied_to(copy.model, copy.names)
+        self.on_learning(post.get("user", "") for post in changes.posts)
+        return copy._replace(model=model, version=changes.through)
+
+    def _load(self) -> _Copy:
+        while True:
+            state = self.store.state()
+            with stored_model(self.store, self.folder, state.model) as path:
+                if path:
+                    model = tw.load(path, mapped=True)
+                    return _Copy(
+                        _warmed(model), model.posts, Names(model.posts), state.fitted, state
+                    )
+
+
+def _warmed(model: tw.Model) -> tw.Model:
+    """Let no client wait for the indexes and the compiled code that a first query builds."""
+    newest = np.arange(model.post_count)[-1:]
+    model.suggest_many(model.posts.subset(newest).to_frame())
+    return model

@@ -1,0 +1,1 @@
+"""The routes, by subject. Each module has a function that adds its own to the application."""

@@ -1,0 +1,1 @@
+"""The record that all workers share, in SQLite or PostgreSQL."""
