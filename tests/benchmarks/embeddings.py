@@ -1,11 +1,11 @@
 """The figures of docs/embeddings.md, from the real splits under TAGWEAVE_TEST_DATA.
 
-    python tests/benchmarks/embeddings.py test SPLIT [EMBEDDER]    `auto` on the test posts
-    python tests/benchmarks/embeddings.py names [EMBEDDER]         travel's tag names, and no posts
-    python tests/benchmarks/embeddings.py cost [EMBEDDER ...]      how fast texts are embedded
+    python tests/benchmarks/embeddings.py accuracy SPLIT [EMBEDDER]  `auto` on the test posts
+    python tests/benchmarks/embeddings.py names [EMBEDDER]           travel's tag names, no posts
+    python tests/benchmarks/embeddings.py cost [EMBEDDER ...]        how fast texts are embedded
 
 An embedder is `default`, `mpnet`, `multilingual` or a spec. The last two names need the package
-sentence-transformers. `test travel mpnet` takes a quarter of an hour on one core.
+sentence-transformers. `accuracy travel mpnet` takes a quarter of an hour on one core.
 """
 
 import os
@@ -36,7 +36,7 @@ def show(label, result):
     print(f"{result['f1@5']:.4f} / {result['ndcg@10']:.4f}  {label}", flush=True)
 
 
-def test(split, embedder="default"):
+def accuracy(split, embedder="default"):
     model, rows = tw.train(read(split, "train"), auto(embedder)), read(split, "test")
     fold, queries = tw.Fold(read(split, "train"), rows), rows.to_frame().drop(columns="tags")
     for new_tags in False, True:
@@ -66,4 +66,4 @@ def cost(*embedders):
 
 
 if __name__ == "__main__":
-    {task.__name__: task for task in (test, names, cost)}[sys.argv[1]](*sys.argv[2:])
+    {task.__name__: task for task in (accuracy, names, cost)}[sys.argv[1]](*sys.argv[2:])

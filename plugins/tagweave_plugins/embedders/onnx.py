@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from functools import cached_property
 from itertools import groupby
 from pathlib import Path
+from typing import Any
 
 import attrs
 import numpy as np
@@ -87,7 +88,7 @@ class _Network:
         truncation = {"max_length": _MOST_TOKENS, "strategy": "LongestFirst", "stride": 0}
         settings = json.loads(tokenizer.read_bytes())
         settings |= {"padding": None, "truncation": truncation | {"direction": "Right"}}
-        parsed = Tokenizer.from_str(json.dumps(settings))
+        parsed: Any = Tokenizer.from_str(json.dumps(settings))
         # sentence-transformers installs tokenizers 0.x, which has no step of compiling.
         self._tokenizer = getattr(parsed, "compile", lambda: parsed)()
         self.width = self.run([self.tokens("width")]).shape[1]

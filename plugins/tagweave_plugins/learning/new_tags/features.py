@@ -7,6 +7,20 @@ from tagweave_plugins.learning.new_tags.lexicon import Lexicon
 from tagweave_plugins.learning.new_tags.phrases import Phrase
 
 _ADJECTIVE = re.compile(r"(?:ed|ly|al|ble|ive|ous|ful|est|ic|ian|ese|ish)$")
+# English words that are common in titles and questions, but seldom say what they are about.
+_GENERIC = """
+    advanced advice alternative answer anyone approach article available basic beginner best better
+    blog build case chapter cheap complete cool create day different documentation download easy
+    edition example experience file find first free full get getting good great guide help home
+    homepage idea info information intro introduction issue kind know learn list look main make
+    month need new note official one online option overview page part people place possible post
+    practical problem project question quick really reason recommendation resource review simple
+    site someone something start started suggestion thing time top two type understanding use using
+    version via view vs want way website week welcome wiki without work world year
+    january february march april may june july august september october november december
+    monday tuesday wednesday thursday friday saturday sunday
+"""
+_GENERIC_WORDS = frozenset(_GENERIC.split())
 
 
 def text_features(phrase: Phrase, lexicon: Lexicon, title_words: int) -> dict[str, float]:
@@ -16,6 +30,7 @@ def text_features(phrase: Phrase, lexicon: Lexicon, title_words: int) -> dict[st
     title, prose = "title" in fields, [p for p in places if p.field in ("title", "description")]
     first, several = places[0], len(words) > 1
     rarest, commonest = min(w.zipf for w in words), max(w.zipf for w in words)
+    generic = [w.text in _GENERIC_WORDS or w.other_number in _GENERIC_WORDS for w in words]
     written = "".join(phrase.written)
     bounded = any(p.after_stop and p.before_stop for p in places)
     whole_name = any(p.whole_name for p in prose)
@@ -54,6 +69,9 @@ def text_features(phrase: Phrase, lexicon: Lexicon, title_words: int) -> dict[st
         "several words, commonest": several * (commonest - 4.5),
         "hyphenated": any(p.hyphenated for p in places),
         "stop word inside": any(w.is_stop for w in words),
+        "generic": all(generic),
+        "starts with a generic word": several and generic[0],
+        "ends with a generic word": several and generic[-1],
         "unlisted": rarest == 0,
         "rare": rarest < 2.5,
         "frequency above 3": max(rarest - 3, 0),

@@ -1,4 +1,4 @@
-"""How a collection spells its tags: what joins their words, and which words have capitals."""
+"""How a collection spells its tags: what joins their words, their capitals and their accents."""
 
 from __future__ import annotations
 
@@ -8,6 +8,7 @@ from collections.abc import Iterable, Sequence
 import attrs
 import regex
 
+import tagweave as tw
 from tagweave_plugins.learning.new_tags.phrases import UNSPACED, Phrase
 
 # Until a collection shows its habit, each separator counts as this much of one tag.
@@ -18,6 +19,8 @@ _CAMEL_HUMP = regex.compile(r"(?<=\p{L}\p{Ll}{2})(?=\p{Lu}\p{Ll}{2})")
 _UNSPACED = regex.compile(f"[{UNSPACED}]")
 # A habit of capitals is absent below the first share of the tags, and a rule above the second.
 _SELDOM, _USUALLY = 0.15, 0.7
+_TAGS_THAT_SHOW_ACCENTS = 30
+_ACCENTS = regex.compile(r"(?<=\p{Latin})\p{M}+")
 
 
 @attrs.frozen
@@ -29,6 +32,7 @@ class Habits:
     first_word_capitals: float
     later_word_capitals: float
     all_capitals: float
+    only_ascii: bool
 
     @classmethod
     def of(cls, tags: Sequence[str], joined: Iterable[str]) -> Habits:
@@ -45,6 +49,7 @@ class Habits:
             first_word_capitals=_share([tag[0].isupper() for tag in cased]),
             later_word_capitals=_share([word[0].isupper() for word in later]),
             all_capitals=_share([tag.isupper() for tag in cased if len(tag) > 4]),
+            only_ascii=len(tags) >= _TAGS_THAT_SHOW_ACCENTS and all(map(str.isascii, tags)),
         )
 
     def spell(self, phrase: Phrase) -> tuple[str, float]:
@@ -54,6 +59,8 @@ class Habits:
             self._cased(word, self.later_word_capitals if i else self.first_word_capitals, is_name)
             for i, word in enumerate(phrase.written)
         ]
+        if self.only_ascii:
+            words = [tw.normalize("NFC", _ACCENTS.sub("", tw.normalize("NFD", w))) for w in words]
         if len(words) == 1 or _UNSPACED.search(phrase.letters):
             return "".join(words), 1.0
         return self.separator.join(words), self.separator_share

@@ -164,3 +164,32 @@ def test_the_regression_finds_planted_weights():
     labels = random.random(20_000) < 1 / (1 + np.exp(-features @ planted))
     found = most_probable_weights(features, labels, np.ones(20_000), np.full(3, 3.0), np.ones(3))
     assert found == pytest.approx(planted, abs=0.1)
+
+
+def test_a_collection_without_accents_gets_none():
+    plain = [("", [name]) for name in [*NAMES, *(f"{name}-airport" for name in NAMES)]]
+    assert "Valparaiso" in propose(collection(plain), title="A week in Valparaíso")
+    assert "Valparaíso" in propose(
+        collection([*plain, ("", ["Bogotá"])]), title="A week in Valparaíso"
+    )
+
+
+def test_through_a_model_that_is_saved_learns_and_has_private_posts(tmp_path, caplog):
+    posts = [
+        post("ann", 1, "web_design", title="Ten rules of web design"),
+        post("bob", 2, "erlang", title="A tour of Erlang"),
+        post("bob", 3, "machine-learnings", title="Meeting Zanzibar", private=True),
+    ]
+    tw.train(posts).save(tmp_path / "m.tw")
+    trained = tw.load(tmp_path / "m.tw")
+
+    def new(model, **query):
+        return {found.tag for found in model.suggest(**query, n=50, new_tags=True) if found.new}
+
+    assert "machine_learning" in new(trained, user="ann", title=TITLE)
+    assert "machine_learning" not in new(trained, user="bob", title=TITLE)
+    assert new(trained, user="ann", resource=posts[2]["resource"]) == set()
+    learned = trained.learn([post("ann", 4, "Machine Learning")])
+    assert "machine_learning" not in new(learned, user="ann", title=TITLE)
+    assert not any(found.new for found in trained.suggest(title=TITLE))
+    assert caplog.text == ""
