@@ -1,9 +1,9 @@
-"""Time and peak memory of `tagweave stats` on a generated CSV, at two sizes.
+"""Time and peak memory of `tagweave stats` on generated tables, and the cost of a single row.
 
     uv run python tests/benchmarks/reading.py [POSTS]
 
-Each run is a fresh process, so its figures include starting Python. The target for a million posts
-is 10 s and 1.5 GB.
+Each table is read by a fresh process, so its figures include starting Python. The target for a
+million rows of CSV is 6 s, with or without line breaks in the cells.
 """
 
 import csv
@@ -19,7 +19,7 @@ from pathlib import Path
 import numpy as np
 
 
-def write_posts(path, posts):
+def write_posts(path, posts, space=" "):
     """Posts with a user, a URL, one to five tags, an ISO time and a title of six words."""
     random = np.random.default_rng(0)
 
@@ -49,7 +49,7 @@ def write_posts(path, posts):
                         f"https://example.org/pages/{page}",
                         ", ".join(f"tag{tag}" for tag in tags[:count]),
                         when,
-                        " ".join(["Café", *(f"word{word}" for word in words)]),
+                        f"Café{space}" + " ".join(f"word{word}" for word in words),
                     ]
                 )
 
@@ -67,20 +67,40 @@ def measure(path):
     return seconds, usage.ru_utime + usage.ru_stime, peak, json.loads(printed)["posts"]
 
 
+def report(name, path):
+    wall, cpu, peak, posts = measure(path)
+    size = f"{posts:>10,} posts, {path.stat().st_size / 1e6:4.0f} MB"
+    print(f"{name:<22}{size}: {wall:5.1f} s ({cpu:.1f} s of CPU), {peak:.2f} GB")
+
+
 def main(most=1_000_000):
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "posts.csv")
-        for rows in most // 10, most:
-            write_posts(path, rows)
-            wall, cpu, peak, posts = measure(path)
-            size = f"{rows:>9,} rows, {path.stat().st_size / 1e6:4.0f} MB"
-            print(f"{size}: {wall:5.1f} s ({cpu:.1f} s of CPU), {peak:.2f} GB, {posts:,} posts")
+        for name, rows, space in (
+            ("CSV", most, " "),
+            ("CSV with line breaks", most, "\n"),
+            ("CSV", most // 10, " "),
+        ):
+            write_posts(path, rows, space)
+            report(name, path)
 
-    import tagweave as tw
+        # Only now, since a child process starts with its parent's peak memory.
+        import tagweave as tw
+        from tagweave.data import values
+        from tagweave_plugins.formats.writers import write
 
-    one = [{"user": "ada", "resource": "https://example.org", "tags": ["a", "b"], "title": "A"}]
-    best = min(timeit.repeat(lambda: tw.read(one), number=1, repeat=200))
-    print(f"one dict: {best * 1000:.1f} ms")
+        posts = tw.read(path).to_frame()
+        for suffix in "jsonl", "parquet":
+            write(posts, path.with_suffix(f".{suffix}"))
+            report(suffix, path.with_suffix(f".{suffix}"))
+
+    one = {"user": "ada", "resource": "https://example.org", "tags": ["a", "b"], "title": "A"}
+    columns = {name: [value] for name, value in one.items()}
+    for name, call in (
+        ("one row, parsed", lambda: values.parse(columns, 1)),
+        ("one dict, read", lambda: tw.read([one])),
+    ):
+        print(f"{name}: {min(timeit.repeat(call, number=1, repeat=100)) * 1e6:,.0f} µs")
 
 
 if __name__ == "__main__":

@@ -31,7 +31,9 @@ def assemble(columns: Mapping[str, Any]) -> Folksonomy:
     time = np.full(len(pairs), np.nan)
     np.fmin.at(time, row_pair, row_time)
     order = np.argsort(np.nan_to_num(time, nan=-np.inf), kind="stable")
-    row_post = np.argsort(order)[row_pair]
+    pair_post = np.empty_like(order)
+    pair_post[order] = np.arange(len(order))
+    row_post = pair_post[row_pair]
     user, resource = np.divmod(pairs[order], max(len(resources), 1))
 
     table = {"resource": resources.names.array[resource]}
@@ -55,14 +57,14 @@ def assemble(columns: Mapping[str, Any]) -> Folksonomy:
 def _earliest_values(
     column: Any, row_post: Codes, row_time: Floats, posts: int
 ) -> pd.api.extensions.ExtensionArray:
-    """Each post's earliest value that is not empty, and of equally early ones the first by name."""
+    """Each post's earliest value that is not empty. A tie goes to the first in sorted order."""
     values = pd.array(column, dtype="str")
     alone = np.bincount(row_post, minlength=posts)[row_post] == 1
-    rivals = np.flatnonzero(~alone)
-    if len(rivals):
-        distinct, codes = Vocabulary.of(values.take(rivals))
-        rivals = rivals[np.lexsort((codes, row_time[rivals], (distinct.names == "")[codes]))]
-    return values.take(first_of_each(row_post, np.append(np.flatnonzero(alone), rivals), posts))
+    merged = np.flatnonzero(~alone)
+    if len(merged):
+        distinct, codes = Vocabulary.of(values.take(merged))
+        merged = merged[np.lexsort((codes, row_time[merged], (distinct.names == "")[codes]))]
+    return values.take(first_of_each(row_post, np.append(np.flatnonzero(alone), merged), posts))
 
 
 def _united_tags(

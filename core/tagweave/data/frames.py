@@ -65,7 +65,9 @@ def _parse_tags(column: pd.Series, reject: Reject) -> TagLists:
     bad: list[int] = []
     alone = [[tag] for tag in np.asarray(distinct, object).tolist()]
     parsed = values.parse_column("tags", alone, lambda code, _: bad.append(code))
-    for place in np.union1d(row[np.isin(codes, bad)], np.flatnonzero(lengths > values.MAX_TAGS)):
+    refused = lengths > values.MAX_TAGS
+    refused[row[np.isin(codes, bad)]] = True
+    for place in np.flatnonzero(refused):
         values.parse_column("tags", [column.iloc[place]], _from(int(place), reject))
 
     is_tag = np.fromiter(map(bool, parsed), bool, len(parsed))

@@ -61,7 +61,7 @@ def _contents(source: tw.Source, tas: File, kind: str) -> Iterator[tuple[str, Ta
 def _rows(file: File) -> Iterator[tuple[int, str]]:
     """Each row and its first line. A line break after a backslash is part of a field."""
     pending: list[str] = []
-    lines = list(lines_of(file.text().encode(), "\n"))
+    lines = list(lines_of(file.utf8(), "\n"))
     for number, line in enumerate(lines, 1):
         pending.append(line := line.rstrip("\r\n"))
         if (len(line) - len(line.rstrip("\\"))) % 2 == 0 or number == len(lines):

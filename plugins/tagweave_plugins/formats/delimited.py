@@ -44,7 +44,7 @@ def _column(grid: Grid, records: Any, place: int) -> tuple[pd.Series, tw.Mask]:
 
 def read_sheet(source: tw.Source, file: File) -> Sheet:
     """Find the header, and reject the rows that do not fit it."""
-    data = file.text().encode()
+    data = file.utf8()
     top = list(islice(lines_of(data), HEADER_WITHIN))
     delimiter, start = _find_header(source, top)
     tell_skipped(source, sum(bool(line.strip(f" \r\n{_DELIMITERS}")) for line in top[:start]))

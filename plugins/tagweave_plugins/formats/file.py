@@ -134,10 +134,20 @@ class File:
         with self.open_text(encoding) as stream:
             return stream.read()
 
+    def utf8(self) -> bytes:
+        """The whole text in UTF-8, which may take a quarter of the memory that `text` does."""
+        data = io.BytesIO()
+        with self.open_text() as stream:
+            while chunk := stream.read(_HEAD):
+                data.write(chunk.encode())
+        return data.getvalue()
+
     def numbered(self, encoding: str = "utf-8") -> Iterator[tuple[int, str]]:
         """The lines that are not blank, without their ends, each after its number."""
-        lines = enumerate(lines_of(self.text(encoding).encode()), 1)
-        return ((number, line.rstrip("\r\n")) for number, line in lines if not line.isspace())
+        with self.open_text(encoding) as lines:
+            for number, line in enumerate(lines, 1):
+                if not line.isspace():
+                    yield number, line.rstrip("\r\n")
 
     def can_hold(self, text: str, encoding: str = "utf-8") -> bool:
         """Whether the file's encoding has all the characters of this text."""

@@ -16,7 +16,6 @@ import tagweave as tw
 from tagweave_plugins.formats.guessing import lists, separators
 from tagweave_plugins.formats.guessing.separators import NEVER
 from tagweave_plugins.formats.guessing.values import (
-    TEXT_LISTS,
     as_column,
     changed,
     is_text,
@@ -124,14 +123,15 @@ def tag_lists(column: pd.Series, notation: Notation) -> pd.Series:
 
 
 def _split(texts: pd.Series, separator: str) -> pd.Series:
-    array = pyarrow.array(texts.where(texts != ""))
+    array = pyarrow.table({"": texts.where(texts != "")})[0].combine_chunks()
     if separator == " ":
         split = compute.utf8_split_whitespace(array)
     elif separator == ANGLES:
         split = compute.split_pattern(compute.utf8_slice_codeunits(array, 1, -1), separator)
     else:
         split = compute.split_pattern(array, separator or " ", max_splits=None if separator else 0)
-    return as_column(split.cast(TEXT_LISTS))
+    tags = compute.ascii_trim_whitespace(split.values)
+    return as_column(pyarrow.LargeListArray.from_arrays(split.offsets, tags))
 
 
 def _with_literals(found: pd.Series, texts: pd.Series, notation: Notation) -> pd.Series:
