@@ -57,7 +57,7 @@ class Markdown:
                 "reads another field of the front matter, and --folders reads folders as tags"
             )
         rows = rows_of(source, notes)
-        if "time" in rows and rows["time"].dtype == object:
+        if "time" in rows and rows["time"].dtype.kind == "O":
             # People write anything under `date`, and a note can do without its time.
             rows["time"] = rows["time"].where(rows["time"].map(_is_time), None)
         return rows

@@ -11,7 +11,8 @@ import pandas as pd
 import tagweave as tw
 from tagweave_plugins.formats.file import File
 from tagweave_plugins.formats.files import first_part, required_parts
-from tagweave_plugins.formats.guessing.values import key_of
+from tagweave_plugins.formats.guessing.values import key_of, objects
+from tagweave_plugins.formats.table import raw_table
 
 # Each field's usual names, the likeliest first.
 _NAMES = {
@@ -20,9 +21,11 @@ _NAMES = {
     "description": ["description", "definition", "scopenote", "excerpt"],
     "id": ["id", "uri", "identifier"],
 }
+_KNOWN = [name for names in _NAMES.values() for name in names]
 _TABLES = (".parquet", ".xlsx", ".xlsm", ".xls", ".ods", ".jsonl", ".ndjson")
 _DELIMITER = re.compile(r"[,;\t|]")
 _JSON_LIST = re.compile(r'\[\s*["\]]')
+_JSON_OBJECTS = re.compile(r'(\[\s*)?\{\s*"')
 _SEPARATORS = "|;\n,"
 
 
@@ -34,31 +37,36 @@ class Table:
         return first_part(source, _is_table)
 
     def entries(self, source: tw.Source) -> pd.DataFrame:
-        from tagweave_plugins.formats.delimited import read_table
-
         # Telling the table's reader of these columns helps it to find the header.
-        own = {name: name for name in ("aliases", "id")}
-        table, index = read_table(attrs.evolve(source, columns=own), required_parts(source)[0])
+        own = {name: name for name in _KNOWN} if first_part(source, _has_header) else {}
+        if (found := raw_table(attrs.evolve(source, columns=own))) is None:
+            raise tw.DataError(f"{source} is not a table")
+        table, index = found
         names = _column_names(source, list(table))
-        cells = {field: list(table[name]) for field, name in names.items()}
+        cells = {field: objects(table[name]) for field, name in names.items()}
         if "aliases" in cells:
             cells["aliases"] = _alias_lists(source, cells["aliases"], index)
         rows = pd.DataFrame(cells, index, dtype=object)
-        for place in rows.index[rows["tag"].map(tw.is_blank)]:
+        blank = rows["tag"].map(tw.is_blank).astype(bool)
+        for place in rows.index[blank]:
             source.reject(place, "there is no tag", str(index.name))
-        return rows[~rows["tag"].map(tw.is_blank)]
+        return rows[~blank]
 
 
 def _is_table(file: File) -> bool:
-    if file.name.endswith(_TABLES) or re.match(r'(\[\s*)?\{\s*"', file.head):
-        return True
-    if _JSON_LIST.match(file.head):
+    return file.name.endswith(_TABLES) or bool(_JSON_OBJECTS.match(file.head)) or _has_header(file)
+
+
+def _has_header(file: File) -> bool:
+    """Whether a line near the top names the tags' column. In a plain list, `name` is a tag."""
+    if file.head.startswith(("[", "{")):
         return False
-    is_csv = file.name.endswith((".csv", ".tsv"))
-    lines = [list(map(key_of, _DELIMITER.split(line))) for line in file.head.splitlines()[:50]]
-    # In a plain list, a line that says `name` or `label` is a tag.
-    headers = [keys for place, keys in enumerate(lines) if len(keys) > 1 or (is_csv and not place)]
-    return any(key in _NAMES["tag"] for keys in headers[:3] for key in keys)
+    for place, line in enumerate(file.head.splitlines()[:50]):
+        keys = set(map(key_of, _DELIMITER.split(line)))
+        is_first_row = place == 0 and file.name.endswith((".csv", ".tsv"))
+        if keys & set(_NAMES["tag"]) and (is_first_row or len(keys & set(_KNOWN)) > 1):
+            return True
+    return False
 
 
 def _column_names(source: tw.Source, columns: list[str]) -> dict[str, str]:

@@ -1,0 +1,121 @@
+import json
+
+import pandas as pd
+import pytest
+
+import tagweave as tw
+from tagweave_plugins.formats.writers import write
+
+ROWS = [
+    {"tag": "rye bread", "aliases": ["rye", "dark loaf"], "description": "Dark, sour", "id": "007"},
+    {"tag": "name", "aliases": [], "description": "", "id": ""},
+]
+
+
+def entries(path, **options):
+    return tw.read_vocabulary(path, **options).to_frame().to_dict("records")
+
+
+@pytest.mark.parametrize("suffix", ["csv", "tsv", "jsonl", "parquet", "csv.gz"])
+def test_a_written_table_reads_back(tmp_path, suffix):
+    write(pd.DataFrame(ROWS), tmp_path / f"v.{suffix}")
+    assert entries(tmp_path / f"v.{suffix}") == ROWS
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        (
+            "v.csv",
+            'tag,aliases,description,id\nrye bread,"rye, dark loaf","Dark, sour",007\nname,,,',
+        ),
+        ("v.txt", "ID;Label;Synonyms;Definition\n007;rye bread;rye|dark loaf;Dark, sour\n;name;;"),
+        ("v.json", json.dumps(ROWS)),
+    ],
+)
+def test_tables_as_people_write_them(saved, name, text):
+    assert entries(saved(text, name)) == ROWS
+
+
+def test_a_workbook(tmp_path):
+    frame = pd.DataFrame(ROWS).assign(aliases=["rye; dark loaf", ""])
+    frame.to_excel(tmp_path / "v.xlsx", index=False)
+    assert entries(tmp_path / "v.xlsx") == ROWS
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("v.txt", "# Mine\nname\r\n\n Soil, wet \nC#\n"),
+        ("v.csv", 'tag\nname\n"Soil, wet"\nC#\n'),
+        ("v.json", '["name", "Soil, wet", "C#"]'),
+    ],
+)
+def test_lists(saved, name, text):
+    assert [row["tag"] for row in entries(saved(text, name))] == ["name", "Soil, wet", "C#"]
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("rye,bread\njazz,bop\n", "line 1: several columns need a header"),
+        ("tag,aliases\n,rye\n", "line 2: there is no tag"),
+        ("tag,aliases\na,[rye\n", "line 2: the aliases are not a list"),
+    ],
+)
+def test_mistakes(saved, text, message):
+    with pytest.raises(tw.DataError, match=message):
+        tw.read_vocabulary(saved(text, "v.csv"))
+
+
+TURTLE = """@prefix skos: <http://www.w3.org/2004/02/skos/core#> .
+@prefix : <https://example.org/> .
+:all a skos:ConceptScheme ; skos:prefLabel "Everything"@en .
+:old skos:prefLabel "peat"@en ; <http://www.w3.org/2002/07/owl#deprecated> true .
+:a skos:prefLabel "turve"@fi, "peat"@en-GB ; skos:altLabel "turf"@en, "soil"@en, "bank"@en ;
+   skos:definition "Maalaji"@fi, "A soil"@en .
+:b skos:prefLabel "bank"@en, "pankki"@fi ; skos:hiddenLabel "soil"@en .
+:c skos:prefLabel "bank"@en .
+"""
+
+
+def test_skos(saved, caplog):
+    assert [list(row.values()) for row in entries(saved(TURTLE, "v.ttl"))] == [
+        ["peat", ["turve", "turf"], "A soil", "https://example.org/a"],
+        ["bank (b)", ["pankki"], "", "https://example.org/b"],
+        ["bank (c)", [], "", "https://example.org/c"],
+    ]
+    assert "--vocabulary-format 'skos(language=fi)'" in caplog.text
+
+
+def test_a_choice_of_language(saved):
+    path = saved(TURTLE, "v.ttl")
+    rows = entries(path, format="skos(language=fi)")
+    assert [row["tag"] for row in rows] == ["turve", "pankki", "bank"]
+    with pytest.raises(tw.DataError, match="no labels in sv, only in fi, en"):
+        entries(path, format="skos(language=sv)")
+
+
+@pytest.mark.parametrize("syntax", ["xml", "pretty-xml", "nt"])
+def test_other_syntaxes(saved, syntax):
+    import rdflib
+
+    text = rdflib.Graph().parse(data=TURTLE).serialize(format=syntax)
+    assert {row["tag"] for row in entries(saved(text, "v"))} == {"peat", "bank (b)", "bank (c)"}
+
+
+def test_a_thesaurus_draws_in_no_other_file(saved):
+    other = saved("secret", "other.txt").as_uri()
+    xml = f"""<!DOCTYPE RDF [<!ENTITY e SYSTEM "{other}">]>
+    <rdf:RDF xmlns:rdf="http://www.w3.org/1999/02/22-rdf-syntax-ns#"
+        xmlns="http://www.w3.org/2004/02/skos/core#">
+      <Concept rdf:about="https://example.org/a"><prefLabel>café&e;</prefLabel></Concept>
+    </rdf:RDF>"""
+    assert [row["tag"] for row in entries(saved(xml, "v.rdf"))] == ["café"]
+    with pytest.raises(tw.DataError, match="is JSON-LD"):
+        entries(saved(json.dumps({"@context": other}), "v.jsonld"))
+
+
+def test_a_broken_thesaurus(saved):
+    with pytest.raises(tw.DataError, match="not valid Turtle"):
+        entries(saved(TURTLE[:-12], "v.ttl"))
