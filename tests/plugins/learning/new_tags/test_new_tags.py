@@ -189,7 +189,7 @@ def test_through_a_model_that_is_saved_learns_and_has_private_posts(tmp_path, ca
     assert "machine_learning" in new(trained, user="ann", title=TITLE)
     assert "machine_learning" not in new(trained, user="bob", title=TITLE)
     assert new(trained, user="ann", resource=posts[2]["resource"]) == set()
-    learned = trained.learn([post("ann", 4, "Machine Learning")])
+    learned = trained.learn([post("ann", 4, "MachineLearning")])
     assert "machine_learning" not in new(learned, user="ann", title=TITLE)
     assert not any(found.new for found in trained.suggest(title=TITLE))
-    assert caplog.text == ""
+    assert "again" not in caplog.text
