@@ -18,7 +18,6 @@ from pathlib import Path
 import numpy as np
 
 import tagweave as tw
-from tagweave.registry.entries import registry
 from tagweave_plugins.synthetic import generate
 
 QUERIES = 1000
@@ -79,7 +78,7 @@ def one_recommender(folder, spec):
 def the_rest(folder):
     reading, data = timed(tw.read, folder / "posts.parquet")
     print(f"{data!r}: read in {reading:.2f} s, 2-core in {timed(data.core, 2)[0]:.2f} s")
-    for name in registry().names("splitter"):
+    for name in tw.names_of("splitter"):
         print(f"{name}: {timed(list, tw.resolve('splitter', name).split(data))[0]:.2f} s")
     result = tw.evaluate(data, "user_tags")[0]
     print(f"all metrics on {len(result.answers):,} posts: {timed(lambda: result.metrics)[0]:.2f} s")
@@ -103,7 +102,7 @@ def main():
             return one_recommender(given.within, *given.specs)
         write_posts(given.within, given.posts, not given.no_text, given.seed)
         return None
-    names = [n for n in registry().names("recommender") if not (given.no_text and n in READ_TEXT)]
+    names = [n for n in tw.names_of("recommender") if not (given.no_text and n in READ_TEXT)]
     with tempfile.TemporaryDirectory() as folder:
         again = [sys.executable, __file__, str(given.posts), "--within", folder]
         subprocess.run([*again, f"--seed={given.seed}", *["--no-text"] * given.no_text], check=True)

@@ -20,7 +20,7 @@ _MOST_REASONS = 3
 _MANY = 20
 _LONGEST_TEXT = 5_000
 # Two titles are alike if the cosine of their words, weighted by rarity, reaches this.
-_LIKENESS = 0.2
+_LIKENESS = 0.25
 _FIELDS = {"title": "the title", "description": "the text", "url": "the address"}
 _UNITS = {"year": 365, "month": 30, "week": 7}
 _WORD = re.compile(r"[^\W_]+[+#]*")
@@ -75,7 +75,7 @@ class Evidence:
             return None
         title = textwrap.shorten(best["title"], 60, placeholder="…")
         title = best["title"][:59] + "…" if title == "…" else title
-        return f'you gave it to "{title}"' if best["mine"] else f'it is on "{title}"'
+        return f'you gave it to "{title}"' if best["mine"] else f'a similar post has it: "{title}"'
 
     def _goes_with_chosen(self, posts: list[Post]) -> str | None:
         (chosen,) = self.query.column("tags")

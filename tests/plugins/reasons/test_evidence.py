@@ -23,7 +23,11 @@ def reasons(model, tag, **query):
         ("bread", {"title": "Two Breads"}, ['the title has "Breads"']),
         ("bread", {"description": "A loaf"}, ['the text has "loaf"']),
         ("bread", {"resource": "https://x.org/bread"}, ['the address has "bread"']),
-        ("haskell", {"title": "A monad tutorial"}, ['it is on "Understanding monads"']),
+        (
+            "haskell",
+            {"title": "A monad tutorial"},
+            ['a similar post has it: "Understanding monads"'],
+        ),
         (
             "haskell",
             {"user": "ann", "title": "Monads", "time": 18 * DAY},
@@ -48,7 +52,7 @@ def test_a_post_is_quoted_to_others_only_while_it_is_public():
         public.learn([{**diary, "private": True}]),
     ]
     query = {"resource": "r9", "title": "diary"}
-    assert 'it is on "my diary"' in reasons(public, "a", user="bob", **query)
+    assert 'a similar post has it: "my diary"' in reasons(public, "a", user="bob", **query)
     for model in [*hidden, public.forget("ann", "r9")]:
         assert reasons(model, "a", user="cy", **query) == ["3 posts have it"]
     for model in hidden:
