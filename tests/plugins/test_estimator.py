@@ -14,6 +14,7 @@ TEXTS = ["red fox\nin a den", "barn owl", "fox cubs", "snowy owl", "fox and owl"
 TAGS = [["Mammal", "wild"], ["bird"], ["Mammal"], ["bird"], ["Mammal", "bird"], []] * 4
 
 
+@pytest.mark.slow
 def test_cross_validating_auto():
     assert cross_val_score(Tagger(n=1), TEXTS, TAGS, cv=2, error_score="raise").min() > 0.85
 

@@ -22,7 +22,7 @@ def test_a_sample_keeps_its_share_and_follows_the_seed(experiment, unit, kept):
 
 
 def test_a_learning_curve_keeps_the_test_posts_and_the_newest_training_posts(experiment, tmp_path):
-    findings = experiment(HEAD + "sizes = [10, 100]", ROWS)
+    findings = experiment(HEAD + "sizes = [10, 100]", ROWS, files=True)
     (small,), (large,) = folds_of(findings)
     assert [one.dataset for one in findings.comparisons] == ["d, 10 posts", "d, 100 posts"]
     assert small.test.time.tolist() == large.test.time.tolist()

@@ -38,7 +38,7 @@ def reused(findings):
 
 
 def test_a_run_agrees_with_evaluate_and_records_how(run, cli, tmp_path):
-    run(BASE.replace("[0]", "[3, 4]"))
+    run(BASE.replace("[0]", "[3, 4]"), files=True)
     document = json.loads(cli("run", "e.toml", "--json").stdout)
     folder = tmp_path / "e-results"
     assert document == json.loads((folder / "results.json").read_text())
@@ -112,6 +112,7 @@ def test_a_rerun_reuses_all_that_is_unchanged(run):
         ('"popular"', '"user_tags"', [False, True]),
     ],
 )
+@pytest.mark.slow
 def test_a_changed_experiment_runs_again(run, old, new, kept):
     run()
     assert reused(run(BASE.replace(old, new))) == kept
@@ -120,6 +121,7 @@ def test_a_changed_experiment_runs_again(run, old, new, kept):
 @pytest.mark.parametrize(
     "change", [{"tags": ["x"]}, {"title": "x"}, {"time": 5}, {"private": True}, {"author": "x"}]
 )
+@pytest.mark.slow
 def test_changed_data_runs_again(run, change):
     run()
     assert reused(run(rows=[ROWS[0] | change, *ROWS[1:]])) == [False, False]
@@ -161,6 +163,7 @@ def install(tmp_path, monkeypatch, fresh_registry):
     [("1.0", PLUGIN, True), ("1.1", PLUGIN, False), ("1.0", PLUGIN + "# edited", False)],
     ids=["same", "version", "code"],
 )
+@pytest.mark.slow
 def test_a_changed_plugin_runs_again(run, install, release, code, kept):
     install("1.0", PLUGIN)
     run(WITH_PLUGIN)
@@ -168,6 +171,7 @@ def test_a_changed_plugin_runs_again(run, install, release, code, kept):
     assert reused(run(WITH_PLUGIN)) == [True, True, kept]
 
 
+@pytest.mark.slow
 def test_code_edited_under_a_running_process_is_trusted_neither_then_nor_later(
     run, install, tmp_path
 ):
@@ -198,7 +202,7 @@ def test_a_class_from_no_package_is_never_reused(run, fresh_registry):
 def test_a_failing_run_is_reported_and_the_others_go_on(run, cli, tmp_path, fresh_registry):
     tw.register(Moody)
     text = BASE.replace("[0]", "[0, 1]").replace("base =", 'moody = "moody(fails_on=0)"\nbase =')
-    findings = run(text)
+    findings = run(text, files=True)
     assert findings.comparisons[0].labels == ["base", "tuned"]
     assert "in fit" in findings.failures["moody on d, seed 0"].traceback
     result = cli("run", "e.toml", status=1)
@@ -208,7 +212,9 @@ def test_a_failing_run_is_reported_and_the_others_go_on(run, cli, tmp_path, fres
 
 
 def test_every_run_may_fail(run):
-    findings = run('datasets.d = "posts.jsonl"\nrecommenders = ["word_tags(fields=absent)"]')
+    findings = run(
+        'datasets.d = "posts.jsonl"\nrecommenders = ["word_tags(fields=absent)"]', files=True
+    )
     assert (len(findings.failures), findings.comparisons) == (1, [])
 
 
@@ -271,7 +277,7 @@ def test_a_folder_of_other_files_is_left_alone(run, tmp_path):
 
 
 def test_names_stay_text_in_a_spreadsheet(run, tmp_path):
-    run(BASE.replace("base =", '"=1+1" =').replace("datasets.d", 'datasets."@d"'))
+    run(BASE.replace("base =", '"=1+1" =').replace("datasets.d", 'datasets."@d"'), files=True)
     with (tmp_path / "e-results/metrics.csv").open(newline="") as file:
         rows = list(csv.DictReader(file))
     assert (rows[0]["dataset"], rows[0]["recommender"]) == ("'@d", "'=1+1")
@@ -282,11 +288,11 @@ def test_names_stay_text_in_a_spreadsheet(run, tmp_path):
 
 def test_private_posts_stay_out_of_the_report_and_their_files_are_the_owners(run, tmp_path):
     report = tmp_path / "e-results/report.html"
-    run()
+    run(files=True)
     assert "True tags" in report.read_text()
-    run("examples = false" + BASE)
+    run("examples = false" + BASE, files=True)
     assert "True tags" not in report.read_text()
-    run(rows=[*ROWS, post("user1", "diary", "secret", private=True)])
+    run(rows=[*ROWS, post("user1", "diary", "secret", private=True)], files=True)
     assert "True tags" not in report.read_text()
     for file in report.with_name("rankings.jsonl.gz"), *report.with_name("cells").iterdir():
         assert file.stat().st_mode & 0o077 == 0
@@ -317,6 +323,7 @@ def test_a_vocabulary_is_applied_and_a_changed_one_runs_again(run, tmp_path):
 @pytest.mark.parametrize("name", ["e-results/runs.csv", "e-results/report-files/d-table.md"])
 def test_no_input_is_overwritten(run, tmp_path, name):
     run()
+    (tmp_path / name).parent.mkdir(exist_ok=True)
     before = write_jsonl(tmp_path / name, ROWS).read_bytes()
     with pytest.raises(tw.TagweaveError, match="holds the input"):
         run(BASE.replace("posts.jsonl", name))
@@ -325,7 +332,6 @@ def test_no_input_is_overwritten(run, tmp_path, name):
 
 def test_no_input_is_overwritten_through_a_link(run, tmp_path):
     run()
-    (tmp_path / "e-results/runs.csv").unlink()
     (tmp_path / "e-results/runs.csv").symlink_to(tmp_path / "posts.jsonl")
     with pytest.raises(tw.TagweaveError, match="also the input"):
         run()

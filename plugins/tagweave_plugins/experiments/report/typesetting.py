@@ -1,5 +1,6 @@
 """A table that is built once, and set as HTML, Markdown, LaTeX or plain text."""
 
+import re
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
@@ -85,6 +86,8 @@ class Table:
         first, ragged = (
             (rf"p{{\dimexpr\linewidth-{taken}pt}}", r"\raggedright ") if wraps else ("l", "")
         )
+        for row in rows if wraps else []:  # A spec may have no space at which to break.
+            row[0] = re.sub(r"[(,=]|\\_", r"\g<0>\\allowbreak{}", row[0])
         header, *body = (
             f"    {ragged}{' & '.join(row[column] for column in (0, *columns))} \\\\"
             for row in rows

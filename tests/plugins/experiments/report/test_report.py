@@ -5,6 +5,7 @@ from html.parser import HTMLParser
 from xml.etree import ElementTree
 
 import pytest
+from playwright.sync_api import sync_playwright
 
 import tagweave as tw
 from helpers import POSTS, post, write_jsonl
@@ -47,6 +48,7 @@ def folder(tmp_path_factory):
         datasets."../<script>" = "posts.jsonl"
         [recommenders]
         {name} = "popular"
+        "hybrid(word_tags(fields=[title]),user_tags)" = "user_tags"
         "_hidden" = {{ spec = "hybrid(user_tags, popular)", grid.alpha = [0, 1] }}
         "*bell\\u0007" = {{ spec = "word_tags", grid.fields = ["title", ["title", "url"]] }}
     """)
@@ -89,7 +91,7 @@ def test_names_stay_text_in_figures(folder, figure):
 
 
 def test_the_tables_have_the_measured_figures(folder):
-    rows = json.loads((folder / "results.json").read_text())["metrics"][:3]
+    rows = json.loads((folder / "results.json").read_text())["metrics"][:4]
     for kind, skipped in ("md", 2), ("tex", 9):
         lines = (folder / f"report-files/script-table.{kind}").read_text().splitlines()[skipped:]
         for row, line in zip(rows, lines, strict=False):
@@ -119,6 +121,24 @@ def test_the_latex_compiles_and_fits_the_line(folder, tmp_path):
     run = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
     assert run.returncode == 0, run.stdout
     assert "Overfull" not in run.stdout
+
+
+@pytest.mark.slow
+@pytest.mark.skipif(not shutil.which("chromium"), reason="chromium is not installed")
+def test_a_dark_phone(folder):
+    quiet = ["--disable-background-networking", "--disable-component-update"]
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=quiet)
+        tab = browser.new_page(viewport={"width": 390, "height": 800}, color_scheme="dark")
+        tab.goto((folder / "report.html").as_uri())
+        assert tab.evaluate("document.documentElement.scrollWidth") == 390
+        assert tab.evaluate("getComputedStyle(document.body).backgroundColor") == "rgb(26, 26, 26)"
+        for name in "Δ", "p":
+            box = tab.get_by_role("columnheader", name=name, exact=True).bounding_box()
+            assert box["x"] + box["width"] <= 390
+        # A figure is drawn in points with type of 8 or more, and scaled to the width of the page.
+        points = ElementTree.parse(folder / "report-files/script-curves.svg").getroot().get("width")
+        assert 8 * tab.locator("img").first.bounding_box()["width"] / float(points[:-2]) > 11
 
 
 def test_evaluate_reports_even_on_a_handful_of_posts(cli, tmp_path):
