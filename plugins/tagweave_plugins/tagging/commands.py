@@ -1,0 +1,151 @@
+"""`tagweave tag` and `tagweave tags`."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+import tagweave as tw
+from tagweave.cli import (
+    Data,
+    Json,
+    ReadOptions,
+    print_json,
+    print_text,
+    reads_data,
+    say,
+)
+from tagweave_plugins.commands.options import NewTags, vocabulary_of
+
+
+def _writing(*names: str, help: str, metavar: str | None = None) -> Any:
+    return typer.Option(*names, help=help, metavar=metavar, rich_help_panel="Writing")
+
+
+@reads_data
+def tag(
+    source: Annotated[
+        Path, typer.Argument(metavar="SOURCE", help="Bookmarks, notes, references or a table.")
+    ],
+    reading: ReadOptions,
+    recommender: Annotated[
+        str | None,
+        typer.Option("--recommender", "-r", metavar="SPEC", help="What to fit. By default auto."),
+    ] = None,
+    model: Annotated[
+        Path | None,
+        typer.Option("--model", metavar="MODEL", help="Use a file from `tagweave train` instead."),
+    ] = None,
+    precision: Annotated[
+        float, typer.Option(help="The share of added tags that must be right. 1 guesses nothing.")
+    ] = 0.8,
+    everything: Annotated[
+        bool, typer.Option("--all", help="Also add to items that have tags.")
+    ] = False,
+    new_tags: NewTags = False,
+    review: Annotated[
+        bool, typer.Option("--review", help="Go through the proposals in a browser.")
+    ] = False,
+    vocabulary: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="A list of tags. Its aliases are renamed in the source."),
+    ] = None,
+    output: Annotated[
+        Path | None, _writing("--output", "-o", metavar="OUT", help="Write a tagged copy here.")
+    ] = None,
+    in_place: Annotated[bool, _writing("--in-place", help="Change the source's files.")] = False,
+    undo: Annotated[bool, _writing("--undo", help="Take back the last --in-place.")] = False,
+    as_json: Json = False,
+) -> None:
+    """Tag a collection's untagged items in its own files. Without -o or --in-place, only show."""
+    from tagweave_plugins.tagging.run import Run
+
+    if not source.exists():
+        raise tw.DataError(f"{source}: no such file or folder")
+    if undo:
+        if any([recommender, model, everything, new_tags, review, vocabulary, output]):
+            raise tw.SpecError("--undo only takes back the last --in-place; give it by itself")
+        _undo(source, as_json)
+        return
+    if recommender and model:
+        raise tw.SpecError("give --recommender or --model, not both")
+    if output and in_place:
+        raise tw.SpecError("give --output or --in-place, not both")
+    if not 0 < precision <= 1:
+        raise tw.SpecError(f"--precision is a share above 0, such as 0.8, not {precision:g}")
+    for given in model, vocabulary:
+        if output and given and not output.is_dir():
+            tw.check_output(output, given)
+    run = Run(
+        source=source,
+        reading=reading | {"output": output},
+        basis=tw.load(model) if model else tw.resolve("recommender", recommender or "auto"),
+        vocabulary=vocabulary_of(vocabulary, None, False, reading) or tw.TagVocabulary(),
+        precision=precision,
+        everything=everything,
+        new_tags=new_tags,
+        output=output,
+        in_place=in_place,
+    )
+    summary = run.review() if review else run.tag()
+    if as_json:
+        print_json(summary.to_dict())
+    else:
+        summary.print()
+    if summary.outcome.left_alone:
+        raise typer.Exit(1)
+
+
+def _undo(source: Path, as_json: bool) -> None:
+    from tagweave_plugins.tagging.in_place import undo
+    from tagweave_plugins.tagging.summary import counted, listed
+
+    restored, edited = undo(source)
+    if as_json:
+        print_json({"restored": list(map(str, restored)), "left_alone": list(map(str, edited))})
+        return
+    print_text(f"Restored {counted(len(restored), 'file')}.")
+    if edited:
+        print_text(f"Left alone, to spare the edits made since: {listed(edited)}.")
+
+
+@reads_data
+def tags(
+    data: Data,
+    reading: ReadOptions,
+    duplicates: Annotated[
+        bool, typer.Option("--duplicates", help="List the groups that are probably one tag.")
+    ] = False,
+    output: Annotated[
+        Path | None,
+        typer.Option("--output", "-o", metavar="FILE", help="Write the list as a vocabulary."),
+    ] = None,
+    as_json: Json = False,
+) -> None:
+    """List the tags with their counts, or find the duplicates among them."""
+    from tagweave_plugins.formats.writers import write, writer_for
+    from tagweave_plugins.tagging.duplicates import duplicate_groups, vocabulary_table
+    from tagweave_plugins.tagging.summary import counted
+
+    if output:
+        writer_for(output)
+        tw.check_output(output, data)
+    posts = tw.read(data, output=output, **reading)
+    labels, use = posts.labels.tolist(), posts.tag_use.astype(int).tolist()
+    by_use = posts.tag_precedence.argsort().tolist()
+    groups = duplicate_groups(posts) if duplicates else [[code] for code in by_use]
+    if output:
+        write(vocabulary_table(posts, groups), output, private=bool(posts.private.any()))
+        say(f"Saved {output}: {counted(len(groups), 'group' if duplicates else 'tag')}")
+    if as_json and duplicates:
+        print_json({"groups": [[labels[code] for code in group] for group in groups]})
+    elif as_json:
+        print_json({"tags": [{"tag": labels[code], "posts": use[code]} for code in by_use]})
+    elif not groups:
+        say("No duplicates were found.")
+    elif not output:
+        # A line each, since a table of many thousand rows takes long to lay out.
+        width = len(f"{max(use):,}")
+        for first, *others in groups:
+            copies = ", ".join(f"{labels[code]} ({use[code]:,})" for code in others)
+            print_text(f"{use[first]:>{width},}  {labels[first]}{f'  ←  {copies}' * bool(others)}")

@@ -1,0 +1,1 @@
+"""The page on which the owner goes through proposals and duplicate tags."""

@@ -1,0 +1,100 @@
+"""One run of `tagweave tag`, from reading the source to writing the result."""
+
+from __future__ import annotations
+
+import os
+from contextlib import nullcontext
+from pathlib import Path
+from typing import Any
+
+import attrs
+
+import tagweave as tw
+from tagweave_plugins.shared.web import needing_extra
+from tagweave_plugins.tagging.collection import Collection
+from tagweave_plugins.tagging.outputs import Output
+from tagweave_plugins.tagging.record import SUFFIX, Record, Status, holding, record_folder
+from tagweave_plugins.tagging.summary import Summary
+from tagweave_plugins.tagging.tagger import Guesses, Tagger
+
+
+@attrs.frozen(kw_only=True)
+class Run:
+    """The command's options. `basis` is a recommender to fit, or a model to use as it is."""
+
+    source: Path
+    reading: dict[str, Any]
+    basis: tw.Recommender | tw.Model
+    vocabulary: tw.TagVocabulary
+    precision: float
+    everything: bool
+    new_tags: bool
+    output: Path | None
+    in_place: bool
+
+    def tag(self) -> Summary:
+        """Guess tags at the promised precision, and write them if there is anywhere to."""
+        folder = record_folder(self.source)
+        with holding(folder) if self.in_place else nullcontext():
+            collection, output = self._open(folder)
+            # What a review has settled is not guessed at again.
+            items = [i for i in collection.items.values() if not collection.entry(i).reviewed]
+            untagged = list(filter(collection.is_untagged, items))
+            tagged = [i for i in items if self.everything and not collection.is_untagged(i)]
+            guesses, held_out = Guesses({}), 0
+            if (untagged or tagged) and self.precision < 1:
+                tagger = Tagger.of(collection, self.basis, output.unwritable, self.new_tags)
+                guesses = tagger.guess(untagged, tagged, self.precision)
+                held_out = tagger.calibration.items
+            summary = _write(collection, output, guesses)
+        return attrs.evolve(
+            summary,
+            untagged=len(untagged),
+            precision=self.precision if self.precision < 1 else None,
+            everything=self.everything,
+            held_out=held_out,
+        )
+
+    def review(self) -> Summary:
+        """Let the owner decide in a browser, and write only what was accepted there."""
+        with needing_extra("--review"):
+            from tagweave_plugins.tagging.review.app import serve
+        from tagweave_plugins.tagging.review.session import Session
+
+        folder = record_folder(self.source)
+        if self.output and not os.access(folder if folder.exists() else folder.parent, os.W_OK):
+            # The source is in a place that cannot be written, so the progress goes with the output.
+            folder = self.output.with_name(f"{self.output.name}.review{SUFFIX}")
+        with holding(folder):
+            collection, output = self._open(folder)
+            tagger = Tagger.of(collection, self.basis, output.unwritable, self.new_tags)
+            session = Session.of(tagger, folder, self.precision, self.everything)
+            target = self.output or (self.source if self.in_place else None)
+            if not serve(session, target):
+                tw.notice("Your decisions are kept. The same command goes on with the review.")
+                output = attrs.evolve(output, path=None, in_place=False)
+            # The verdicts are about items, so they also hold for files edited during the review.
+            current = collection if collection.is_current() else collection.read_again()
+            return _write(current, output, Guesses({}))
+
+    def _open(self, folder: Path) -> tuple[Collection, Output]:
+        record = Record.load(folder, record_folder(self.source))
+        collection = Collection.read(self.source, self.reading, record, self.vocabulary)
+        if not collection.items:
+            raise tw.DataError(f"{self.source} has no items")
+        return collection, Output.of(collection, self.output, self.in_place)
+
+
+def _write(collection: Collection, output: Output, guesses: Guesses) -> Summary:
+    earlier = {status: collection.count(status) for status in (Status.GUESSED, Status.REJECTED)}
+    tags = {key: [tag for tag, _ in suggestions] for key, suggestions in guesses.tags.items()}
+    changes, outcome = output.write(collection, tags)
+    return Summary(
+        items=len(collection.items),
+        untagged=sum(map(collection.is_untagged, collection.items.values())),
+        earlier=earlier,
+        guesses=guesses,
+        changes=changes,
+        output=output,
+        outcome=outcome,
+    )

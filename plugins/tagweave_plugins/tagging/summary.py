@@ -1,0 +1,160 @@
+"""Telling the owner what a run of `tagweave tag` did, or would do."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import Any
+
+import attrs
+
+from tagweave.cli import print_table, print_text
+from tagweave_plugins.tagging.changes import Change
+from tagweave_plugins.tagging.in_place import Outcome
+from tagweave_plugins.tagging.outputs import Output
+from tagweave_plugins.tagging.record import Status
+from tagweave_plugins.tagging.tagger import Guesses
+
+_SHOWN_ITEMS, _SHOWN_FILES, _LONGEST_TITLE = 20, 5, 70
+# With fewer held-out items than this, their number is the likely reason that nothing is promised.
+_FEW_ITEMS = 30
+_LOWEST_OFFER = 0.3
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'s' * (number != 1)}"
+
+
+def listed(paths: list[Path]) -> str:
+    more = len(paths) - _SHOWN_FILES
+    return ", ".join(map(str, paths[:_SHOWN_FILES])) + f" and {more:,} more" * (more > 0)
+
+
+@attrs.frozen(kw_only=True)
+class Summary:
+    """A run's results. `precision` is None if nothing was to be guessed, as after a review.
+
+    `untagged` counts the items that were open to a guess, and `earlier` the tags of earlier runs.
+    """
+
+    items: int
+    untagged: int
+    earlier: dict[Status, int]
+    precision: float | None = None
+    everything: bool = False
+    held_out: int = 0
+    guesses: Guesses
+    changes: list[Change]
+    output: Output
+    outcome: Outcome
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            "items": self.items,
+            "untagged": self.untagged,
+            "tagged": self._guessed(already_tagged=False),
+            "precision": self.precision,
+            "expected_precision": self.guesses.expected,
+            "threshold": self.guesses.threshold,
+            "held_out": self.held_out,
+            "unconfirmed": self.earlier[Status.GUESSED],
+            "rejected": self.earlier[Status.REJECTED],
+            "changes": list(map(self._described, self.changes)),
+            "written": list(map(str, self.outcome.replaced)),
+            "left_alone": list(map(str, self.outcome.left_alone)),
+        }
+
+    def print(self) -> None:
+        writes = self.output.path or self.output.in_place
+        if self.changes and not writes:
+            print_table(["item", "tags"], map(self._row, self.changes[:_SHOWN_ITEMS]))
+            more = len(self.changes) - _SHOWN_ITEMS
+            print_text(f"… and {more:,} more, which --json lists.\n" if more > 0 else "")
+        for line in [*self._earlier(), *self._promise(), *self._others(), *self._written()]:
+            print_text(line)
+
+    def _guessed(self, already_tagged: bool) -> int:
+        changes = (change for change in self.changes if change.item.key in self.guesses.tags)
+        return sum(bool(change.item.tags) == already_tagged for change in changes)
+
+    def _described(self, change: Change) -> dict[str, Any]:
+        user, resource = change.item.key
+        return {
+            "user": user or None,
+            "resource": resource,
+            "title": change.item.title,
+            "tags": change.tags,
+            "added": change.added,
+            "removed": change.removed,
+            "guesses": [guess.to_dict() for guess in self.guesses.tags.get(change.item.key, [])],
+        }
+
+    def _row(self, change: Change) -> tuple[str, str]:
+        name = " ".join((change.item.title or change.item.key[1]).split())
+        guesses = self.guesses.tags.get(change.item.key, [])
+        notes = {g.tag: f" ({'new, ' * g.new}{g.score:.2f})" for g in guesses}
+        tags = [f"+{tag}{notes.get(tag, '')}" for tag in change.added]
+        tags += [f"−{tag}" for tag in change.removed]
+        return name[:_LONGEST_TITLE] + "…" * (len(name) > _LONGEST_TITLE), "  ".join(tags)
+
+    def _earlier(self) -> list[str]:
+        unconfirmed, rejected = self.earlier[Status.GUESSED], self.earlier[Status.REJECTED]
+        lines = [f"Unconfirmed guesses, not learned from: {unconfirmed:,}."] * bool(unconfirmed)
+        return lines + [f"Rejected tags, not proposed again: {rejected:,}."] * bool(rejected)
+
+    def _promise(self) -> list[str]:
+        if self.precision is None:
+            return []
+        if not self.untagged:
+            return [f"None of the {counted(self.items, 'item')} is waiting for tags."]
+        items, tested = counted(self.untagged, "untagged item"), counted(self.held_out, "item")
+        if self.guesses.expected is not None:
+            tagged = self._guessed(already_tagged=False)
+            return [
+                f"{tagged:,} of {items} {'gets' if tagged == 1 else 'get'} tags, about "
+                f"{_in_ten(self.guesses.expected)} of them right, judging by {tested} held out."
+            ]
+        refusal = f"The data cannot support a precision of {self.precision:g} for the {items}"
+        if self.held_out < _FEW_ITEMS:
+            return [
+                f"{refusal}: there are too few tagged items to tell how often a guess is right.",
+                "With --review you can go through the proposals yourself.",
+            ]
+        highest = self.guesses.highest_promise
+        offer = f"Try --precision {highest:g}, or go" if highest >= _LOWEST_OFFER else "You can go"
+        return [
+            f"{refusal}: on {tested} held out, guesses like theirs were wrong too often.",
+            f"{offer} through the proposals with --review.",
+        ]
+
+    def _others(self) -> list[str]:
+        lines = []
+        if extended := self._guessed(already_tagged=True):
+            lines.append(
+                f"More tags go to {counted(extended, 'tagged item')}. Nothing can measure how many "
+                "of those are right, so the promise does not cover them."
+            )
+        elif self.everything and self.precision is not None:
+            lines.append(f"No tagged item lacks a tag that is as likely as {self.precision:g}.")
+        if others := sum(change.item.key not in self.guesses.tags for change in self.changes):
+            lines.append(f"Renamed tags or a review's decisions change {counted(others, 'item')}.")
+        return lines
+
+    def _written(self) -> list[str]:
+        replaced, left_alone = self.outcome
+        if self.output.path:
+            return [f"Saved {self.output.path}."]
+        if not self.output.in_place:
+            ways = "-o OUT writes a copy, and --in-place changes the source"
+            return [
+                f"Nothing was written{f': {ways}' * bool(self.changes and self.output.editor)}."
+            ]
+        done = f"Changed {counted(len(replaced), 'file')}. --undo takes that back."
+        lines = [done if replaced else "Nothing was changed."]
+        if left_alone:
+            lines.append(f"Left alone, because of changes made meanwhile: {listed(left_alone)}.")
+        return lines
+
+
+def _in_ten(share: float) -> str:
+    """A share in round figures, which never claims that all are right."""
+    return f"{round(share * 10)} in 10" if share < 0.94 else f"{min(int(share * 100), 99)} in 100"

@@ -1,0 +1,188 @@
+"""Proposing tags for a collection's items, and choosing those that keep the promise."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Sequence
+from functools import cached_property, partial
+from itertools import chain
+from typing import Any, NamedTuple, TypeVar
+
+import attrs
+import numpy as np
+
+import tagweave as tw
+from tagweave_plugins.shared.spelling import NearCopies
+from tagweave_plugins.tagging import held_out
+from tagweave_plugins.tagging.collection import Collection, Item
+from tagweave_plugins.tagging.promise import Calibration, Proposals
+from tagweave_plugins.tagging.record import Key, Status, without
+
+Scored = TypeVar("Scored", tw.Suggestion, tw.Explanation)
+
+# How many suggestions are asked for. It leaves room for those that an item must not get.
+_ASKED = 10
+
+
+class Guesses(NamedTuple):
+    """The tags to add to each item. The other fields are about the untagged items alone."""
+
+    tags: dict[Key, list[tw.Suggestion]]
+    threshold: float | None = None
+    expected: float | None = None
+    highest_promise: float = 0.0
+
+
+@attrs.frozen(eq=False)
+class Tagger:
+    """A model, with what is known of how far to trust it, and of what may be written.
+
+    `unwritable` picks out the tags that the output's format cannot hold.
+    """
+
+    collection: Collection
+    model: tw.Model
+    calibration: Calibration
+    unwritable: Callable[[Iterable[str]], set[str]]
+    new_tags: bool
+
+    @classmethod
+    def of(
+        cls,
+        collection: Collection,
+        basis: tw.Model | tw.Recommender,
+        unwritable: Callable[[Iterable[str]], set[str]],
+        new_tags: bool,
+    ) -> Tagger:
+        """Fit a recommender on the owner's tags, or take a model, and test it on held-out items."""
+        rows, ask = collection.posts(collection.items.values()), partial(_ask, new_tags=new_tags)
+        posts = tw.read(rows) if rows else tw.Folksonomy.empty()
+        if isinstance(basis, tw.Model):
+            model = _without_guesses(basis, collection)
+            if collection.vocabulary:
+                model = model.refit(vocabulary=collection.vocabulary)
+            calibration, on_source = held_out.calibrate_given(model, posts, ask)
+            if not on_source:
+                tw.notice(
+                    f"{collection.path} has too few tagged items to test the model on, so the "
+                    "precision is measured on the model's own posts, and holds for items like them."
+                )
+        elif rows or collection.vocabulary:
+            posts = posts.with_vocabulary(collection.vocabulary)
+            model, calibration = held_out.train_calibrated(posts, basis, ask)
+        else:
+            raise tw.DataError(
+                f"{collection.path} has no tags of your own to learn from; tag some items, "
+                "or give a --model, or a --vocabulary to use with --review"
+            )
+        return cls(collection, model, calibration, unwritable, new_tags)
+
+    def propose(self, items: Sequence[Item]) -> list[list[tw.Suggestion]]:
+        """For each item, the tags that it lacks and may get, best first."""
+        answers = _ask(self.model, list(map(self._row, items)), self.new_tags)
+        unwritable = self.unwritable({tag for tag, _ in chain.from_iterable(answers)})
+        pairs = zip(items, answers, strict=True)
+        return [self._permitted(item, answer, unwritable) for item, answer in pairs]
+
+    def explain(self, item: Item) -> list[tw.Explanation]:
+        """The proposals for one item with their reasons, as if it had no guesses yet."""
+        query = _query(self.model, item.fields | {"tags": self.collection.own_tags(item)})
+        answer = self.model.explain(**query, n=_ASKED, new_tags=self.new_tags)
+        return self._permitted(item, answer, self.unwritable([tag for tag, *_ in answer]))
+
+    def complete(self, item: Item, prefix: str) -> list[str]:
+        """The tags that start with a text, with those that suit the item first."""
+        query = _query(self.model, item.fields)
+        return [tag for tag, _ in self.model.suggest(**query, n=_ASKED, prefix=prefix)]
+
+    def taught(self, items: Sequence[Item]) -> Tagger:
+        """A tagger that has also learned the owner's tags for these items."""
+        posts, known = self.collection.posts(items), self.model.posts
+        rows = [_query(self.model, post) | {"private": post["private"]} for post in posts]
+        if len(known) and not known.one_person:
+            rows = [row for row in rows if row["user"]]
+        return attrs.evolve(self, model=self.model.learn(rows)) if rows else self
+
+    def guess(self, untagged: Sequence[Item], tagged: Sequence[Item], precision: float) -> Guesses:
+        """Choose as many tags for the untagged items as the promise allows.
+
+        A tagged item gains only those tags that are each as likely as `precision`.
+        """
+        answers = self.propose([*untagged, *tagged])
+        proposals = Proposals.of(answers[: len(untagged)])
+        choice = self.calibration.choose(proposals, precision)
+        further = self.calibration.chances(Proposals.of(answers[len(untagged) :]).score)
+        chosen = iter(np.append(choice.chosen, further >= precision))
+        tags = {
+            item.key: kept
+            for item, answer in zip([*untagged, *tagged], answers, strict=True)
+            if (kept := [suggestion for suggestion in answer if next(chosen)])
+        }
+        highest = self.calibration.highest_promise(proposals)
+        return Guesses(_coined_once(tags), choice.threshold, choice.expected, highest)
+
+    def _row(self, item: Item) -> dict[str, Any]:
+        tags = self.collection.own_tags(item) + self.collection.guesses(item)
+        return item.fields | {"tags": tags}
+
+    def _permitted(self, item: Item, answer: list[Scored], unwritable: set[str]) -> list[Scored]:
+        collection = self.collection
+        barred = set(map(tw.tag_key, collection.rejected(item) + collection.own_tags(item)))
+        secret = set() if item.fields["private"] else self._private_tags
+        return [
+            proposal
+            for proposal in answer
+            if proposal.tag not in unwritable
+            and proposal.tag not in secret
+            and tw.tag_key(collection.new_name(proposal.tag)) not in barred
+        ]
+
+    @cached_property
+    def _private_tags(self) -> set[str]:
+        """The tags that only private posts have. On a public item they would be published."""
+        posts = self.model.posts
+        public = posts.subset(~posts.private).tag_use > 0
+        return set(posts.labels[~public & ~posts.listed])
+
+
+def _query(model: tw.Model, row: dict[str, Any]) -> dict[str, Any]:
+    """The fields of a row that the model can use."""
+    posts = model.shared.data
+    names = ["resource", "time", "tags", "title", "description", "url", *posts.content.fields]
+    names += [] if posts.one_person else ["user"]
+    return {name: row[name] for name in names if name in row}
+
+
+def _ask(model: tw.Model, rows: list[dict[str, Any]], new_tags: bool) -> list[list[tw.Suggestion]]:
+    return model.suggest_many([_query(model, row) for row in rows], _ASKED, new_tags=new_tags)
+
+
+def _without_guesses(model: tw.Model, collection: Collection) -> tw.Model:
+    """The model, fitted again if it was trained on the source after guesses were written there."""
+    entries, changed = collection.record.entries, False
+    rows: list[Any] = model.posts.to_frame().to_dict("records") if entries else []
+    for row in rows:
+        if entry := entries.get((row.get("user", ""), row["resource"])):
+            guesses = entry.having(Status.GUESSED, Status.WITHDRAWN, Status.REJECTED)
+            own = without(row["tags"], guesses)
+            changed, row["tags"] = changed or own != row["tags"], own
+    if not changed:
+        return model
+    tw.notice("The model has learned unconfirmed guesses, so it is fitted again without them.")
+    rows = [row for row in rows if row["tags"]]
+    return tw.train(rows or None, model.recommender, vocabulary=model.vocabulary)
+
+
+def _coined_once(tags: dict[Key, list[tw.Suggestion]]) -> dict[Key, list[tw.Suggestion]]:
+    """Give new tags that nearly copy each other, such as blog and blogs, the first's spelling."""
+    index, coined = NearCopies([]), list[str]()
+
+    def spelled(suggestion: tw.Suggestion) -> tw.Suggestion:
+        if not suggestion.new:
+            return suggestion
+        if places := index.of(suggestion.tag):
+            return type(suggestion)(coined[places[0]], suggestion.score)
+        index.add(suggestion.tag)
+        coined.append(suggestion.tag)
+        return suggestion
+
+    return {key: list(map(spelled, suggestions)) for key, suggestions in tags.items()}

@@ -1,0 +1,65 @@
+import json
+import random
+
+import pytest
+
+from helpers import write_jsonl
+
+TOPICS = {
+    "baking": "sourdough crust starter oven flour loaf",
+    "cycling": "chain saddle gravel derailleur tyre pedal",
+    "birds": "heron warbler nest plumage migration finch",
+    "chess": "gambit rook endgame bishop opening pawn",
+}
+
+
+def bookmarks(tagged=120, untagged=8):
+    """Bookmarks whose titles give their topics away. The untagged ones are the newest."""
+    chance, rows = random.Random(0), []
+    for number in range(tagged + untagged):
+        topic = list(TOPICS)[number % len(TOPICS)]
+        rows.append(
+            {
+                "resource": f"https://example.org/{number}",
+                "title": " ".join(chance.sample(TOPICS[topic].split(), 3)) + f" {number}",
+                "time": 1_600_000_000 + 3600 * number,
+                "tags": [topic] if number < tagged else [],
+            }
+        )
+    return rows
+
+
+@pytest.fixture
+def rows():
+    return bookmarks()
+
+
+@pytest.fixture
+def make_rows():
+    return bookmarks
+
+
+@pytest.fixture
+def source(tmp_path, rows):
+    return write_jsonl(tmp_path / "links.jsonl", rows)
+
+
+@pytest.fixture
+def notes(tmp_path, rows):
+    """The same items as a folder of notes, 000.md to 127.md."""
+    (folder := tmp_path / "notes").mkdir()
+    for number, row in enumerate(rows):
+        front = f"title: {row['title']}\ntags: [{', '.join(row['tags'])}]"
+        (folder / f"{number:03}.md").write_text(f"---\n{front}\n---\nA note.\n")
+    return folder
+
+
+@pytest.fixture
+def tag(cli):
+    """Runs `tagweave tag` with a quick recommender, and gives its JSON."""
+
+    def run(source, *options, status=0):
+        quick = [] if {"--model", "--undo", "-r"} & set(options) else ["-r", "content_knn"]
+        return json.loads(cli("tag", source, *quick, *options, "--json", status=status).stdout)
+
+    return run
