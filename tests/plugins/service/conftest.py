@@ -1,10 +1,7 @@
 """Services to test: in this process, where refits are made by hand, and as the real command."""
 
-import itertools
 import os
 import re
-import shutil
-import socket
 import subprocess
 import sys
 import tempfile
@@ -38,11 +35,6 @@ def wait_until(condition):
         assert time.monotonic() < deadline, "it did not happen in time"
         time.sleep(0.05)
     return outcome
-
-
-def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        return listener.getsockname()[1]
 
 
 class Client:
@@ -152,51 +144,6 @@ class Server(Client):
         return [int(i) for i in ids if b"spawn_main" in Path(f"/proc/{i}/cmdline").read_bytes()]
 
 
-class Postgres:
-    """A database server of the tests' own, on loopback."""
-
-    def __init__(self, programs, folder):
-        self._programs, self._folder, self._port = programs, folder, free_port()
-        self._names = (f"store{number}" for number in itertools.count())
-        # PostgreSQL refuses to run as root.
-        self._user = "nobody" if os.geteuid() == 0 else None
-        if self._user:
-            shutil.chown(folder, self._user)
-        self._run("initdb", "--no-sync", "--auth=trust", "--username=tests", "--encoding=UTF8")
-
-    def _run(self, program, *arguments):
-        environment = {"PGDATA": f"{self._folder}/data", "LC_ALL": "C"}
-        command = [self._programs / program, *arguments]
-        options = {"user": self._user, "cwd": self._folder, "env": environment}
-        subprocess.run(command, check=True, stdout=subprocess.DEVNULL, **options)
-
-    def start(self):
-        options = f"-h 127.0.0.1 -p {self._port} -k ''"
-        self._run("pg_ctl", "start", "--wait", "--log=log", "-o", options)
-
-    def crash(self):
-        self._run("pg_ctl", "stop", "--mode=immediate")
-
-    def new_database(self):
-        name = next(self._names)
-        self._run("createdb", "-h", "127.0.0.1", "-p", str(self._port), "-U", "tests", name)
-        return f"postgresql://tests:hunter2@127.0.0.1:{self._port}/{name}"
-
-
-@pytest.fixture(scope="session")
-def postgres():
-    pytest.importorskip("psycopg", reason="the extra `postgres` is not installed")
-    debians = Path("/usr/lib/postgresql").glob("*/bin/initdb")
-    found = shutil.which("initdb") or max(debians, default=None)
-    if not found:
-        pytest.skip("PostgreSQL's initdb is neither on the PATH nor in /usr/lib/postgresql")
-    with tempfile.TemporaryDirectory() as folder:
-        server = Postgres(Path(found).resolve().parent, folder)
-        server.start()
-        yield server
-        server.crash()
-
-
 @pytest.fixture(params=["sqlite", "postgres"])
 def new_store(request):
     """Gives the location of an empty store of each kind. None stands for the default one."""
@@ -208,11 +155,6 @@ def new_store(request):
 @pytest.fixture
 def until():
     return wait_until
-
-
-@pytest.fixture
-def port():
-    return free_port()
 
 
 @pytest.fixture
