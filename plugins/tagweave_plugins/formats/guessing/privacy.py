@@ -76,7 +76,7 @@ def _is_worded_flag(name: str, values: Any) -> bool:
 def _words(values: Any) -> tuple[Any, list[str]]:
     """Each value's place among the distinct ones, and those as text."""
     codes, words = texts(as_column(values)).factorize()
-    return codes, words.tolist()
+    return codes, list(map(str, words))
 
 
 def _verdicts(name: str, values: Any, yes_is_public: bool) -> Any:

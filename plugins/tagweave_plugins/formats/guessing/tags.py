@@ -68,6 +68,8 @@ class Notation:
 
 def sample_of(column: pd.Series) -> list[str]:
     """The column's distinct texts, or enough of them."""
+    if is_text_lists(column):
+        return []
     texts = strings(column)
     present = np.flatnonzero(texts != "")
     return list(dict.fromkeys(objects(texts.iloc[present[:: len(present) // _SAMPLE + 1]])))
