@@ -46,7 +46,7 @@ class Tagger(BaseEstimator):  # type: ignore[misc]
         rows = _rows(X)
         if "resource" not in rows and "url" not in rows:
             rows["resource"] = [f"text {place}" for place in range(len(rows))]
-        posts = rows.assign(tags=_tag_lists(y, len(rows)))
+        posts = rows.assign(tags=pd.Series(_tag_lists(y, len(rows)), dtype=object))
         self.model_ = tw.train(posts, self.recommender, seed=self.random_state)
         self.indicator_ = _is_matrix(y)
         self.classes_ = np.arange(np.shape(y)[1]) if self.indicator_ else self.model_.posts.labels

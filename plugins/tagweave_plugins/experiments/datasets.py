@@ -55,6 +55,8 @@ def prepare(dataset: Dataset, seeds: Sequence[int]) -> Iterator[Prepared]:
     first, read_hash = posts[seeds[0]], data_hash(given)
     for size in dataset.sizes:
         spec = None if test else dataset.split_at(size) or _default_split(first)
+        # A split that takes the size cuts the training posts itself.
+        newest = None if "$" in (protocol.split or "") else size
         yield Prepared(
             name=f"{dataset.name}, {size:,} posts" if size else dataset.name,
             dataset=dataset,
@@ -64,7 +66,9 @@ def prepare(dataset: Dataset, seeds: Sequence[int]) -> Iterator[Prepared]:
             hash=read_hash,
             private=any(part.private.any() for part in given),
             settings={
-                seed: _setting(posts.get(seed, first), spec, test, protocol.validation, size, seed)
+                seed: _setting(
+                    posts.get(seed, first), spec, test, protocol.validation, newest, seed
+                )
                 for seed in seeds
             },
         )
@@ -100,13 +104,13 @@ def _setting(
     spec: str | None,
     test: tw.Folksonomy | None,
     validation: str | None,
-    size: int | None,
+    newest: int | None,
     seed: int,
 ) -> Setting:
     splitter = seeded(spec, seed) if spec else None
     split, folds, _ = tw.prepare(posts, split=splitter, test=test)
-    if size:
-        folds = [tw.Fold(_newest(fold.train, size, seed), fold.test) for fold in folds]
+    if newest:
+        folds = [tw.Fold(_newest(fold.train, newest, seed), fold.test) for fold in folds]
     if not validation:
         repeatable = splitter and _can_split(splitter, folds[0].train)
         validation = spec if spec and repeatable else resembling(folds[0])

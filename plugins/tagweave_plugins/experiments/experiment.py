@@ -31,7 +31,7 @@ class Dataset:
     @property
     def sizes(self) -> list[int | None]:
         """The numbers of training posts of a learning curve, or just None for all of them."""
-        return list(self.protocol.sizes or [None])
+        return [*self.protocol.sizes] if self.protocol.sizes else [None]
 
     def split_at(self, size: int | None) -> str | None:
         """The spec of the split, with a learning curve's size in place of `$size`."""
