@@ -2,7 +2,7 @@
 
     python tests/benchmarks/new_tags.py prior       fits the prior, and writes it into the package
     python tests/benchmarks/new_tags.py left-out    judges a prior fitted without each collection
-    python tests/benchmarks/new_tags.py cold-start  `auto` on 10, 30 and 100 posts
+    python tests/benchmarks/new_tags.py cold-start  `auto` on 10, 30 and 100 posts (several minutes)
     python tests/benchmarks/new_tags.py test [SPLIT ...]
     python tests/benchmarks/new_tags.py cost
 
@@ -18,8 +18,10 @@ from pathlib import Path
 from unittest import mock
 
 import numpy as np
+import prior as auto_prior
 
 import tagweave as tw
+from tagweave_plugins.learning import auto
 from tagweave_plugins.learning.new_tags import model
 from tagweave_plugins.learning.new_tags.lexicon import Lexicon
 from tagweave_plugins.learning.new_tags.regression import most_probable_weights
@@ -113,13 +115,15 @@ def cold_start():
             tw.evaluate(read(split), "auto", split=ColdStart(posts=n), new_tags=new_tags)[0]["f1@5"]
             for n in SIZES
         ]
-        print(f"{split:10}{label:32}", *(f"{x:.3f}" for x in f1), f"mean {np.mean(f1):.3f}")
+        print(f"{split:10}{label:34}", *(f"{x:.3f}" for x in f1), f"mean {np.mean(f1):.3f}")
 
+    of_auto = auto_prior.all_examples()
     for split in "one-user", "travel":
-        show(split, "without new tags", False)
-        show(split, "with new tags", True)
-        with prior_without(split):
-            show(split, "with new tags, left out of prior", True)
+        show(split, "with new tags, priors as shipped", True)
+        forest = auto_prior.grow(of_auto, left_out=split)
+        with prior_without(split), mock.patch.object(auto, "shipped_forest", return_value=forest):
+            show(split, "without new tags, left out", False)
+            show(split, "with new tags, left out", True)
 
 
 def test(*splits):

@@ -13,7 +13,7 @@ import numpy as np
 import tagweave as tw
 from tagweave_plugins.embedders import files
 
-_GRAPHS = ("onnx/model.onnx", "model.onnx")
+GRAPHS = ("onnx/model.onnx", "model.onnx")
 _MOST_TOKENS = 256
 _MOST_CHARACTERS = 20 * _MOST_TOKENS
 _TOKENS_PER_BATCH = 1024
@@ -58,11 +58,11 @@ class Onnx:
         onnxruntime.disable_telemetry_events()  # The program may have imported it already.
 
         def load(revision: str | None, local_only: bool) -> _Network:
-            graph = files.find_file(self.model, _GRAPHS, revision, local_only)
+            graph = files.find_file(self.model, GRAPHS, revision, local_only)
             tokenizer = files.find_file(self.model, ["tokenizer.json"], revision, local_only)
             return _Network(graph, tokenizer)
 
-        return files.open_model(self.model, self.revision, load, f"{_GRAPHS[0]} tokenizer.json")
+        return files.open_model(self.model, self.revision, load, f"{GRAPHS[0]} tokenizer.json")
 
 
 def _batches(tokens: dict[int, list[int]]) -> Iterator[list[int]]:

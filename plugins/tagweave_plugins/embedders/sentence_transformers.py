@@ -21,6 +21,12 @@ _CHARACTERS_PER_TOKEN = 20
 _E5, _E5_PREFIX = re.compile(r"\be5-(?:small|base|large)\b"), "query: "
 
 
+def _with_owner(model: str | Path) -> str:
+    """As in the library, a name without an owner is one of its own models."""
+    name = files.absolute_if_folder(model)
+    return name if len(Path(name).parts) > 1 else f"sentence-transformers/{name}"
+
+
 class _Network(NamedTuple):
     """A model in memory. Its tokenizer has state, so one thread uses it at a time."""
 
@@ -34,14 +40,14 @@ class SentenceTransformers:
     """Any model of sentence-transformers, with its own pooling. Install that package to use it.
 
     Args:
-        model: A folder, or a name on Hugging Face with its owner, such as `intfloat/e5-small-v2`.
+        model: A folder, or a name on Hugging Face, such as `intfloat/e5-small-v2`.
         revision: The commit, tag or branch on Hugging Face.
         prefix: What is put before each text. By default it is the model's own prompt, if any.
         device: Where PyTorch runs, such as `cpu` or `cuda`. By default, a GPU if there is one.
     """
 
     model: str = attrs.field(
-        default="sentence-transformers/all-mpnet-base-v2", converter=files.absolute_if_folder
+        default="sentence-transformers/all-mpnet-base-v2", converter=_with_owner
     )
     revision: str | None = None
     prefix: str | None = None

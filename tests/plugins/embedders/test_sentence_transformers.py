@@ -47,3 +47,21 @@ def test_another_language_and_no_network_afterwards(tmp_path, without_network):
     tw.train(posts, spec).save(path := tmp_path / "m.tw")
     output = without_network(f"print(tw.load({str(path)!r}).suggest(title='Tähtitaivas')[0].tag)")
     assert output == "astronomy\ntried: []\n"
+
+
+def test_an_embedder_may_be_given_by_its_model(tmp_path):
+    (tmp_path / "model.onnx").touch()
+    meant = {
+        "onnx": Onnx(),
+        "onnx(revision=main)": Onnx(revision="main"),
+        repr(files.ENGLISH): Onnx(),
+        repr(str(tmp_path)): Onnx(model=tmp_path),
+        "'all-mpnet-base-v2'": SentenceTransformers(),
+        "'intfloat/e5-small-v2'": SentenceTransformers(model="intfloat/e5-small-v2"),
+    }
+    for written, embedder in meant.items():
+        semantic = tw.resolve("recommender", f"semantic(embedder={written})")
+        assert semantic.embedder == embedder
+        assert tw.resolve("recommender", tw.spec_of(semantic)) == semantic
+    with pytest.raises(tw.SpecError, match="onnx"):
+        tw.resolve("recommender", "semantic(embedder=onx)")

@@ -10,6 +10,7 @@ from scipy.sparse import vstack
 
 import tagweave as tw
 from tagweave_plugins.analyzers.words import Plain
+from tagweave_plugins.embedders.default import as_embedder
 from tagweave_plugins.embedders.files import ENGLISH, absolute_if_folder
 from tagweave_plugins.embedders.onnx import Onnx
 from tagweave_plugins.recommenders.text.content_knn import tags_per_post, vote
@@ -91,10 +92,6 @@ def _spaced(name: str) -> str:
     return re.sub(r"[-_\s]+", " ", name)
 
 
-def _optional_embedder(spec: tw.Embedder | str | None) -> tw.Embedder | None:
-    return None if spec is None else tw.resolve("embedder", spec)
-
-
 @attrs.frozen(kw_only=True)
 class Semantic:
     """Tags by the meaning of the text, through sentence embeddings.
@@ -106,7 +103,7 @@ class Semantic:
         model: Short for `embedder=onnx(model=…)`: a folder, or a name on Hugging Face.
         fields: The columns whose text is embedded.
         k: How many similar texts vote, with `by=posts`.
-        embedder: What turns texts into vectors. By default it is `onnx`.
+        embedder: What turns texts into vectors, or a model's name in quotes. By default it is `onnx`.
     """
 
     needs_posts: ClassVar[bool] = False
@@ -117,7 +114,7 @@ class Semantic:
     model: str = attrs.field(default=ENGLISH, converter=absolute_if_folder)
     fields: tuple[str, ...] = ("title", "description")
     k: int = attrs.field(default=30, validator=ge(1))
-    embedder: tw.Embedder | None = attrs.field(default=None, converter=_optional_embedder)
+    embedder: tw.Embedder | str | None = attrs.field(default=None, converter=as_embedder)
 
     def __attrs_post_init__(self) -> None:
         if self.embedder is not None and self.model != absolute_if_folder(ENGLISH):
@@ -126,7 +123,7 @@ class Semantic:
     def fit(
         self, data: tw.Folksonomy, context: tw.Context
     ) -> NearestTexts | NearestTags | NearestToWords:
-        embedder = CheckedEmbedder.of(self.embedder or Onnx(model=self.model), data)
+        embedder = CheckedEmbedder.of(as_embedder(self.embedder) or Onnx(model=self.model), data)
         if self.by == "names":
             return NearestTags(embedder, self.fields, context.fit(_TagVectors(embedder)))
         if self.by == "words":
