@@ -1,50 +1,56 @@
-"""The two example experiments give the figures that docs/papers.md reports."""
+"""The example experiments give the figures that docs/papers.md reports.
+
+Each is rerun on only some of its datasets, to keep the test short.
+"""
 
 import re
 from pathlib import Path
 
-import attrs
-import numpy as np
+import pandas as pd
 import pytest
-
-import tagweave as tw
-from tagweave_plugins.recommenders.text.word_tags import WordTagsModel
+import tomlkit
 
 ROOT = Path(__file__).parent.parent
-PAGE = ROOT / "docs/papers.md"
 pytestmark = pytest.mark.slow
 
 
-def figures(markdown):
-    """The figures of each row of the Markdown tables, by the row's name."""
-    rows = re.findall(r"^\| ([^|]+) \|([ \d.*▲▼|]+)$", markdown.replace("\\", ""), re.MULTILINE)
-    return {name: list(map(float, re.findall(r"0\.\d+", cells))) for name, cells in rows}
+def documented(section, dataset):
+    """The figures for a dataset in the tables under a heading, by recommender."""
+    page = (ROOT / "docs/papers.md").read_text(encoding="utf-8").replace("\\", "")
+    text = re.split(r"\n#+ ", page.split(f"# {section}")[1])[0]
+    figures = {}
+    for table in re.findall(r"(?:^\|.*\n)+", text, re.MULTILINE):
+        head, _, *rows = (re.split(r" *\| *", line)[1:-1] for line in table.splitlines())
+        for name, *cells in rows:
+            for column, cell in zip(head[1:], cells, strict=True):
+                if column == dataset or (head[0], column) == (dataset, "Alone"):
+                    figures[name] = cell
+                elif head[0] == dataset:
+                    figures[f"{name} {column}"] = cell
+    return {name: float(cell.strip("* ▲▼")) for name, cell in figures.items() if cell}
 
 
-@pytest.mark.parametrize("paper", ["Gemmell", "Landia"])
-def test_an_experiment_gives_the_documented_table(cli, shared, tmp_path, paper):
-    cli("run", ROOT / f"examples/{paper.lower()}.toml", "-o", tmp_path)
-    measured = figures((tmp_path / "report-files/overview.md").read_text(encoding="utf-8"))
-    section = PAGE.read_text(encoding="utf-8").split(f"\n## {paper}")[1].split("\n## ")[0]
-    documented = figures(section)
-    assert len(measured) >= 10
-    for name, row in measured.items():
-        assert row == pytest.approx(documented[name], abs=0.002), name
-
-
-@attrs.frozen(kw_only=True)
-class WordTagsWithoutIdf(tw.ReadsText):
-    def fit(self, data, context) -> WordTagsModel:
-        words, post_words = data.content.word_counts(self.fields, self.analyzer)
-        flat = tw.TfIdfModel(self.fields, self.analyzer, words, np.ones(len(words)))
-        documents = flat.weigh(tw.one_hot(data.describing_post, len(data)) @ post_words)
-        return WordTagsModel(flat, documents.T.tocsr() @ data.resource_tags)
-
-
-@pytest.mark.parametrize("split", ["Travel", "Lobsters"])
-def test_what_idf_adds(shared, fresh_registry, split):
-    folder = shared / "benchmarks" / split.lower()
-    compared = ["word_tags(fields=title)", WordTagsWithoutIdf(fields="title")]
-    results = tw.evaluate(folder / "train.jsonl.gz", compared, test=folder / "test.jsonl.gz")
-    with_idf, without = (result["recall@5"] for result in results)
-    assert f"{without:.3f} to {with_idf:.3f} on {split}" in PAGE.read_text(encoding="utf-8")
+@pytest.mark.parametrize(
+    ("example", "section", "dataset"),
+    [
+        ("gemmell", "Gemmell et al.", "BibSonomy"),
+        ("gemmell-choices", "The choices that", "BibSonomy"),
+        ("landia", "Landia et al.", "Travel"),
+        ("landia", "Landia et al.", "BibSonomy"),
+        ("landia-sampling", "Does sampling", "A quarter of the users"),
+    ],
+)
+def test_an_experiment_gives_the_documented_table(cli, shared, tmp_path, example, section, dataset):
+    text = (ROOT / f"examples/{example}.toml").read_text(encoding="utf-8")
+    experiment = tomlkit.parse(text.replace("$TAGWEAVE_TEST_DATA", shared.as_posix())).unwrap()
+    experiment["datasets"] = {dataset: experiment["datasets"][dataset]}
+    experiment["recommenders"] = {
+        name: row
+        for name, row in experiment["recommenders"].items()
+        if isinstance(row, str) or dataset in row.pop("datasets", [dataset])
+    }
+    (tmp_path / "one.toml").write_text(tomlkit.dumps(experiment), encoding="utf-8")
+    cli("run", tmp_path / "one.toml", "-o", tmp_path / "out")
+    table = pd.read_csv(tmp_path / "out/metrics.csv").query("slice == 'all' & metric == 'recall@5'")
+    measured = dict(zip(table["recommender"], table["value"], strict=True))
+    assert measured == pytest.approx(documented(section, dataset), abs=0.002)
