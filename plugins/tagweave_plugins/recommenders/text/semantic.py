@@ -103,7 +103,7 @@ class Semantic:
         model: Short for `embedder=onnx(model=…)`: a folder, or a name on Hugging Face.
         fields: The columns whose text is embedded.
         k: How many similar texts vote, with `by=posts`.
-        embedder: What turns texts into vectors, or a model's name in quotes. By default it is `onnx`.
+        embedder: What turns texts into vectors, or a quoted model name. The default is `onnx`.
     """
 
     needs_posts: ClassVar[bool] = False
