@@ -18,10 +18,10 @@ class _Url(type(Path())):  # type: ignore[misc]
     The readers get it whole, from `os.fspath`. As text it shows nothing that could be a password.
     """
 
-    url: str
+    url = ""
 
     def __fspath__(self) -> str:
-        return self.url
+        return self.url or str(self)
 
 
 def _path_or_url(given: str) -> Path:
@@ -59,7 +59,8 @@ def _reading(
         str | None, _option(metavar="READER", help="The reader, if not the one that is detected.")
     ] = None,
     column: Annotated[
-        list[str] | None, _option(metavar="FIELD=COLUMN", help="Such as user=owner. Repeatable.")
+        list[str] | None,
+        _option(metavar="FIELD=COLUMN", help="Such as user=owner, or user= for none."),
     ] = None,
     tag_separator: Annotated[
         str | None, _option(metavar="TEXT", help="What stands between tags. Empty for nothing.")

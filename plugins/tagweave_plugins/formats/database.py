@@ -114,12 +114,14 @@ def _from_server(source: tw.Source, address: str) -> Iterator[tuple[list[str], I
         raise tw.DataError(f"{source} needs a query, such as {_EXAMPLE}")
     try:
         engine = sqlalchemy.create_engine(f"{scheme}://{rest}", poolclass=sqlalchemy.NullPool)
+        if "@" in (engine.url.host or ""):
+            raise ValueError("a part of the password was taken for the host")
     except ImportError as error:
         driver = "tagweave[postgres]" if error.name == "psycopg" else error.name
         raise tw.DataError(f"reading {source} needs a driver: install {driver}") from None
     except (ValueError, sqlalchemy.exc.ArgumentError):
         # The library's own message may quote the password.
-        raise tw.DataError(f"{source} is not a valid URL of a database") from None
+        raise tw.DataError(f"{source} is not a valid URL (write @ in a password as %40)") from None
     try:
         with engine.connect() as connection:
             connection.exec_driver_sql(read_only)

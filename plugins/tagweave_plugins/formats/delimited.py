@@ -33,6 +33,9 @@ def read_table(source: tw.Source, file: File) -> tuple[Table, pd.Index]:
     """The columns under a file's header, and the line on which each row starts."""
     grid, header, records = read_sheet(source, file)
     index = file.index(grid.lines[records])
+    if grid.is_blank(records, _named(header)).all():
+        # A spreadsheet may end every line in thousands of empty cells.
+        header = header[: _named(header)]
     columns = (_column(grid, records, place) for place in range(len(header)))
     return table_under(source, header, columns, index), index
 
@@ -53,13 +56,17 @@ def read_sheet(source: tw.Source, file: File) -> Sheet:
         raise tw.DataError(f"{file.path}, line {start + 1}: a quotation mark is not closed")
     if grid.widths[0] > _MAX_WIDTH:
         raise tw.DataError(f"{file.path} has more than the limit of {_MAX_WIDTH:,} columns")
-    first = np.zeros(1, int)
-    header = [_column(grid, first, place)[0][0].strip() for place in range(grid.widths[0])]
+    header = [unguarded(name.strip()) for name in grid.row(0)]
     return Sheet(grid, header, _good_records(source, file, grid, header))
 
 
+def _named(header: list[str]) -> int:
+    """How many columns there are up to the last one with a name."""
+    return max((place for place, name in enumerate(header, 1) if name), default=0)
+
+
 def _good_records(source: tw.Source, file: File, grid: Grid, header: list[str]) -> Any:
-    named = max((place for place, name in enumerate(header, 1) if name), default=0)
+    named = _named(header)
     records, widths = np.arange(1, len(grid.lines)), grid.widths[1:]
     blank, unclosed = grid.is_blank(records), grid.unclosed[1:]
     wrong = (widths < named) & ~blank

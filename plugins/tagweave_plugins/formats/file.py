@@ -107,20 +107,21 @@ class File:
     @cached_property
     def head(self) -> str:
         """The start of the text, by which a format is recognised. Bad bytes are replaced."""
-        mark, encoding = self._codec("utf-8")
+        mark, encoding = self._codec(self._start, "utf-8")
         return self._start[len(mark) :].decode(encoding, "replace").lstrip()
 
     @contextmanager
     def open_text(self, encoding: str = "utf-8") -> Iterator[IO[str]]:
         """The text as a stream, with its line ends as they are and without a byte-order mark."""
-        mark, encoding = self._codec(encoding)
         with self.open() as stream:
-            stream.read(len(mark))
+            start = stream.read(12)
+            mark, encoding = self._codec(start, encoding)
+            stream.seek(len(mark))
             try:
                 text = io.TextIOWrapper(stream, encoding, newline="")
             except LookupError:
                 raise self._undecodable(f": its encoding {encoding!r} is unknown") from None
-            if "\0" in self.head[:2]:
+            if "\0" in start[len(mark) :].decode(encoding, "replace")[:2]:
                 # This is how UTF-16 looks when it has no byte-order mark.
                 raise self._undecodable(f", line 1: this is not {encoding} text")
             try:
@@ -151,14 +152,14 @@ class File:
 
     def can_hold(self, text: str, encoding: str = "utf-8") -> bool:
         """Whether the file's encoding has all the characters of this text."""
-        _, encoding = self._codec(encoding)
+        _, encoding = self._codec(self._start, encoding)
         return text.encode(encoding, "replace").decode(encoding) == text
 
     def edited(self, text: str, encoding: str = "utf-8") -> dict[Path, bytes]:
         """What an editor returns to give this file a new text: nothing if it is the same."""
         if not self.is_plain:
             raise tw.DataError(f"cannot edit {self.path}, which is not a plain file; unpack it")
-        mark, encoding = self._codec(encoding)
+        mark, encoding = self._codec(self._start, encoding)
         if (old := self.text(encoding)) == text:
             return {}
         try:
@@ -173,9 +174,9 @@ class File:
     def _start(self) -> bytes:
         return self.read(_HEAD)
 
-    def _codec(self, encoding: str) -> tuple[bytes, str]:
+    def _codec(self, start: bytes, encoding: str) -> tuple[bytes, str]:
         """The byte-order mark that the file starts with, if any, and the encoding after it."""
-        marked = (pair for pair in _BYTE_ORDER_MARKS.items() if self._start.startswith(pair[0]))
+        marked = (pair for pair in _BYTE_ORDER_MARKS.items() if start.startswith(pair[0]))
         return next(marked, (b"", self._named_encoding or encoding))
 
     def _first_bad_line(self, encoding: str) -> int:

@@ -14,6 +14,7 @@ import pandas as pd
 
 import tagweave as tw
 from tagweave_plugins.formats.file import File, undamaged
+from tagweave_plugins.formats.guessing.values import notice_once
 
 ReadFile: TypeAlias = Callable[[tw.Source, File], pd.DataFrame]
 
@@ -169,6 +170,8 @@ def required_parts(source: tw.Source) -> list[File]:
         raise tw.DataError(f"this format is read from a file, and {source} is not one")
     if not (parts := parts_of(source)):
         raise several(source, _data_files(source))
+    if len(parts) > 1 and not all(map(is_numbered, parts)):
+        notice_once(source, f"read {len(parts):,} files as one collection")
     return parts
 
 

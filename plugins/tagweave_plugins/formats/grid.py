@@ -71,7 +71,7 @@ class Grid:
         """How many cells each record has."""
         return np.diff(self._records)
 
-    def spans(self, records: Any, place: int) -> tuple[Any, Any, tw.Mask]:
+    def spans(self, records: Any, place: Any) -> tuple[Any, Any, tw.Mask]:
         """Where the text of one cell of each record starts and ends, and whether it is quoted.
 
         A cell that a record lacks is the empty stretch at its end.
@@ -83,13 +83,18 @@ class Grid:
         ends = self._marks[after - quoted]
         return np.minimum(self._marks[before + quoted] + 1, ends), ends, quoted
 
-    def column(self, records: Any, place: int) -> tuple[pd.Series, tw.Mask]:
+    def column(self, records: Any, place: Any) -> tuple[pd.Series, tw.Mask]:
         """The text of one cell of each record, and whether it is quoted."""
         starts, ends, quoted = self.spans(records, place)
         texts = self._texts(starts, ends)
         if quoted.any() and compute.any(compute.match_substring(texts, '""')).as_py():
             texts = compute.if_else(quoted, compute.replace_substring(texts, '""', '"'), texts)
         return as_column(texts), quoted
+
+    def row(self, record: int) -> list[str]:
+        """The text of each cell of one record."""
+        places = np.arange(self.widths[record])
+        return list(self.column(np.full(len(places), record), places)[0].tolist())
 
     def is_blank(self, records: Any, place: int = 0) -> tw.Mask:
         """Which of these records have no text in their cells from this place on."""

@@ -1,14 +1,16 @@
 """What CSV files and workbooks have in common: a header, with columns of text under it."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable
 
+import numpy as np
 import pandas as pd
 
 import tagweave as tw
 from tagweave_plugins.formats.guessing.names import fields_in
 from tagweave_plugins.formats.guessing.resources import ROUNDED
-from tagweave_plugins.formats.guessing.values import Table, filled, matching, notice_once
+from tagweave_plugins.formats.guessing.values import Table, filled, key_of, matching, notice_once
 
 # The header is one of this many lines at the top.
 HEADER_WITHIN = 50
@@ -41,23 +43,25 @@ def table_under(
     table = {}
     named = zip(column_names(source, header), header, columns, strict=True)
     for name, given, (column, surely_text) in named:
-        if fields_in(source, [name]) & {"user", "resource"}:
-            table[name] = _ids(source, column, ~surely_text, index)
-        elif given or filled(column).any():
+        if is_id := fields_in(source, [name]) & {"user", "resource"}:
+            _refuse_rounded(source, column, ~surely_text, index)
+        if (is_id or key_of(name).endswith("id")) and not surely_text.any():
+            column = _whole_numbers(column)
+        if given or filled(column).any():
             table[name] = column
     return table
 
 
-def _ids(source: tw.Source, column: pd.Series, bare: tw.Mask, index: pd.Index) -> pd.Series:
-    """Undo, or else refuse, what another program did to ids that it took for numbers."""
-    if (
-        column.str.contains("E+", regex=False).any()
-        and (rounded := matching(column, ROUNDED) & bare).any()
-    ):
-        place = int(rounded.argmax())
-        raise tw.DataError(
-            f"{source}, {index.name} {index[place]}: a spreadsheet has rounded the id "
-            f"{column[place]!r}; save the file again with that column formatted as text"
-        )
-    floats = bare.all() and column.str.endswith(".0").any() and matching(column, r"\d+\.0|").all()
+def _refuse_rounded(source: tw.Source, ids: pd.Series, bare: tw.Mask, index: pd.Index) -> None:
+    for place in np.flatnonzero(ids.str.contains("E+", regex=False).to_numpy(bool) & bare):
+        if re.fullmatch(ROUNDED, ids[place]):
+            raise tw.DataError(
+                f"{source}, {index.name} {index[place]}: a spreadsheet has rounded the id "
+                f"{ids[place]!r}; save the file again with that column formatted as text"
+            )
+
+
+def _whole_numbers(column: pd.Series) -> pd.Series:
+    """pandas writes 393 as `393.0` throughout a column that has a gap."""
+    floats = column.str.endswith(".0").any() and matching(column, r"\d+\.0|").all()
     return column.str.removesuffix(".0") if floats else column

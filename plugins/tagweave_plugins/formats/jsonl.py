@@ -114,18 +114,16 @@ def key_of_items(source: tw.Source, document: Any) -> str | None:
     """Where an outer object has its posts: its only list of objects, or the only one with tags."""
     if not isinstance(document, dict):
         return None
+    own = fields_in(source, document)
+    if "tags" in own and own & {"url", "resource"}:
+        return None
     lists = [key for key, v in document.items() if isinstance(v, list) and v and type(v[0]) is dict]
-    tagged = [
-        key
-        for key in lists
-        if any(
-            type(item) is dict and "tags" in fields_in(source, item)
-            for item in document[key][:1000]
-        )
-        and "tags" not in fields_in(source, [key])
-    ]
-    is_post = "tags" in fields_in(source, document)
-    fitting = tagged or ([] if is_post else lists)
+    lists = [key for key in lists if "tags" not in fields_in(source, [key])]
+
+    def has_tags(items: list[Any]) -> bool:
+        return "tags" in fields_in(source, {key for i in items if type(i) is dict for key in i})
+
+    fitting = [key for key in lists if has_tags(document[key])] or ([] if "tags" in own else lists)
     return fitting[0] if len(fitting) == 1 else None
 
 

@@ -1,6 +1,8 @@
 """Tables: what their readers share, and those of CSV, Parquet and DataFrames."""
 
+import re
 from abc import ABC, abstractmethod
+from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import PurePath
 from typing import Any, ClassVar, NamedTuple
@@ -23,6 +25,8 @@ from tagweave_plugins.formats.files import (
 from tagweave_plugins.formats.guessing import names
 from tagweave_plugins.formats.guessing.columns import native
 from tagweave_plugins.formats.guessing.people import FILE_COLUMN
+from tagweave_plugins.formats.guessing.separators import of_single_tags
+from tagweave_plugins.formats.guessing.tags import sample_of
 from tagweave_plugins.formats.guessing.values import (
     TEXT_LISTS,
     Table,
@@ -31,6 +35,7 @@ from tagweave_plugins.formats.guessing.values import (
     key_of,
 )
 
+_JSON = re.compile(r'[\[\s]*\{\s*"')
 _ARCHIVES = (".7z", ".rar", ".zst", ".zip", ".tar", ".tgz")
 
 
@@ -56,6 +61,8 @@ class TableReader(ABC):
         return [Part(file, *self.load(source, file)) for file in required_parts(source)]
 
     def read(self, source: tw.Source) -> pd.DataFrame:
+        if source.sql:
+            raise tw.DataError(f"--sql is for a database, and {source} is not one")
         return native(source, *joined_parts(source, self.parts(source)))
 
 
@@ -70,7 +77,7 @@ def raw_table(source: tw.Source) -> tuple[Table, pd.Index] | None:
 
 
 def joined_parts(source: tw.Source, parts: Sequence[Part]) -> tuple[Table, pd.Index]:
-    """The rows of several files as one table. They must call each field by the same name."""
+    """The rows of several files as one table, if they are alike."""
     if len(parts) == 1:
         return _folder_columns(parts[0]) | parts[0].table, parts[0].places
     filled = [part for part in parts if len(part.places)]
@@ -84,19 +91,17 @@ def joined_parts(source: tw.Source, parts: Sequence[Part]) -> tuple[Table, pd.In
 
 
 def _are_alike(source: tw.Source, parts: Sequence[Part]) -> bool:
-    if source.needs_tags and not all("tags" in names.fields_in(source, p.table) for p in parts):
-        return False
-    return all(
-        len(
-            {
-                key_of(min(n, key=key_of))
-                for p in parts
-                if (n := names.take_field(dict(p.table), field))
-            }
-        )
-        < 2
-        for field in names.KEYS.keys() - {"description"}
-    )
+    """Whether the files call each field by one name, and put one separator between their tags."""
+    habits = defaultdict(set)
+    for part in parts:
+        if source.needs_tags and "tags" not in names.fields_in(source, part.table):
+            return False
+        for field in names.KEYS.keys() - {"description"}:
+            for name, values in names.take_field(dict(part.table), field).items():
+                habits[field].add(key_of(name))
+                if field == "tags" and source.tag_separator is None:
+                    habits["separator"] |= set(of_single_tags(sample_of(as_column(values))))
+    return all(len(ways) < 2 for ways in habits.values())
 
 
 def _folder_columns(part: Part) -> Table:
@@ -116,7 +121,8 @@ class Csv(TableReader):
 
         def is_csv(file: File) -> bool:
             named = file.name.endswith((".csv", ".tsv", ".tab", *_ARCHIVES))
-            return named or not file.head or has_header(source, file)
+            is_json = file.name.endswith(".json") or _JSON.match(file.head)
+            return named or not file.head or (not is_json and has_header(source, file))
 
         # It also takes what no reader can use, so as to say why: files of several kinds, or a .7z.
         return source.path is not None and (not parts_of(source) or first_part(source, is_csv))

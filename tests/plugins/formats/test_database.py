@@ -1,4 +1,3 @@
-import os
 import sqlite3
 from contextlib import closing
 
@@ -61,6 +60,7 @@ def test_nothing_is_written(database, tmp_path, sql):
         ("postgresql://ada:s3cret@/posts?host={}", "cannot read postgresql:///posts"),
         ("postgresql:///posts?host={}&password=s3cret@1", "cannot read postgresql:///posts"),
         ("postgresql://ada:s3cret@:port/posts", "not a valid URL"),
+        ("postgresql://ada:a@s3cret@:port/posts", "not a valid URL"),
         ("ftp://ada:s3cret@/posts.csv", "download"),
     ],
 )
@@ -70,9 +70,9 @@ def test_a_password_is_never_shown(cli, tmp_path, url, message):
     assert "s3cret" not in said
 
 
-@pytest.mark.skipif("TAGWEAVE_TEST_POSTGRES" not in os.environ, reason="no server's URL is given")
-def test_postgresql_is_only_read():
-    url = os.environ["TAGWEAVE_TEST_POSTGRES"]
+@pytest.mark.slow
+def test_postgresql_is_only_read(postgres):
+    url = postgres.new_database()
     sql = "SELECT gen_random_uuid() AS uuid, ARRAY['a b', '5%', ':c'] AS tags, now() AS created;"
     assert tw.read(url, sql=sql).labels.tolist() == ["5%", ":c", "a b"]
     for sql in "CREATE TABLE t ()", "SELECT 1; COMMIT; BEGIN READ WRITE", "SELECT 1 INTO t":

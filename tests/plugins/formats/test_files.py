@@ -134,8 +134,8 @@ def test_json_lines_load_no_other_reader_s_parser(saved):
 
 
 def test_a_folder_of_unlike_tables_is_refused(saved, tmp_path):
-    saved(TABLE, "tags.csv")
-    for other in "item,title\n1,A\n", "item,keywords\n2,b\n":
+    saved("item,tags\n1,a|b\n", "tags.csv")
+    for other in "item,title\n1,A\n", "item,keywords\n2,b\n", "item,tags\n2,b;c\n":
         saved(other, "other.csv")
         with pytest.raises(tw.DataError, match="not alike"):
             tw.read(tmp_path)
@@ -150,7 +150,7 @@ def test_files_that_number_their_rows_alike(saved, tmp_path):
 def test_files_may_be_people(saved, tmp_path):
     for name in "ada", "bo":
         saved(f"url,tags,private\nhttp://a,{name},yes\n", f"{name}.csv")
-    with pytest.raises(tw.DataError, match="--column user=source_file"):
+    with pytest.raises(tw.DataError, match="--column user=@source_file"):
         tw.read(tmp_path)
     assert len(tw.read(tmp_path, columns={"user": "source_file"}).users) == 2
 

@@ -33,6 +33,9 @@ def test_a_truncated_gzip(tmp_path):
         ("a.json", '{"URL": "r", "Keywords": "a, b"}\n{"resource": "s"}\n'),
         ("a.jsonl", '[\n{"url": "r", "tags": ["a", "b"]}]'),
         ("export", '{"count": 1, "results": [{"url": "r", "tag_names": ["a", "b"]}]}'),
+        ("links", '[{"url": "r", "tags": ["a", "b"], "title": "", "description": ""}]'),
+        ("a.json", '{"tags": [{"name": "a"}], "links": [{"url": "r", "tags": ["a", "b"]}]}'),
+        ("a.json", '{"url": "r", "tags": ["a", "b"], "comments": [{"label": "c"}]}'),
         ("a.json", '{\n"url": "r",\n"tags": ["a", "b"]\n}'),
     ],
 )

@@ -45,6 +45,7 @@ SAVED = {
     "header words": CLEAN.replace("user,url,tags,created", "User ID, URL ,Tag(s),Date Added"),
     "spaces": CLEAN.replace(',"', ', "').replace("\n", " \n"),
     "trailing commas": CLEAN.replace("\n", ",\n"),
+    "every column of a sheet": CLEAN.replace("\n", "," * 16_000 + "\n"),
     "decomposed": CLEAN.replace("zoë", "zoe\u0308"),
     "no last line end": CLEAN.rstrip(),
 }

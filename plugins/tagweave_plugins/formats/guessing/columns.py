@@ -1,46 +1,45 @@
 """From a table with anybody's column names and habits to one in the native fields."""
 
-import functools
 import re
 from collections.abc import Sequence
 from itertools import chain
 from typing import Any
 
 import attrs
-import numpy as np
 import pandas as pd
 
 import tagweave as tw
-from tagweave_plugins.formats.guessing import dates, names, people, privacy, tags
+from tagweave_plugins.formats.guessing import (
+    cleaning,
+    dates,
+    names,
+    people,
+    privacy,
+    resources,
+    tags,
+)
 from tagweave_plugins.formats.guessing.producers import UNKNOWN, Producer, producer_of
-from tagweave_plugins.formats.guessing.resources import find_resources, mostly_distinct
 from tagweave_plugins.formats.guessing.separators import NEVER
 from tagweave_plugins.formats.guessing.values import (
     Table,
     as_column,
-    changed,
     filled,
     first_filled,
     is_text,
     joined,
     key_of,
-    matching,
     name_in,
-    notice_once,
     objects,
-    strings,
     texts,
 )
-from tagweave_plugins.formats.markup import text_of
 
 # Every row gets every field, so without a limit a file could take the square of its size.
 MAX_COLUMNS = 500
 
-_DELETED = {"deleted", "isdeleted", "trashed", "istrashed", "deletedat", "deletiondate"}
-_HTML = r"<br ?/?>|</(?:p|div|span|a|b|i|em|strong|li|h[1-6]|pre|code|blockquote|td)>|^<p>"
+_CLOCK = re.compile(r"\s*\d\d?:\d\d.*")
 # The folders that a service gives to everyone, which say nothing about a bookmark.
 _STOCK_FOLDERS = {"", "Unsorted", "Unorganized", "Unread", "Archive", "Starred"}
-_USER_KEYS = ("id", "username", "login", "email", "name")
+_USER_KEYS = ("id", "user_id", "username", "login", "email", "name")
 
 
 @attrs.frozen(eq=False)
@@ -83,164 +82,162 @@ def guess(source: tw.Source, table: Table, index: pd.Index, separator: str | Non
     """Settle what each of a table's columns means."""
     producer = producer_of(table)
     is_native = "resource" in table or (source.frame is not None and "tags" in table)
-    others, kept = _posts(source, table, len(index), producer, is_native)
-    index = index[kept]
-    markers = "" if "resource" in table else _markers(producer, others)
+    others, kept = cleaning.posts_in(source, table, len(index), producer, native=is_native)
+    markers = "" if "resource" in table else cleaning.markers_in(others, producer)
 
-    found = names.take_mapped(source, others)
-    names.take(others, producer.ignored.split())
-    private = privacy.take_private(others, found.pop("private", {}), found.pop("public", {}))
-    for field, keys in producer.columns.items():
-        if field not in found and (columns := names.take(others, keys.split())):
-            found[field] = columns
-    found |= {f: c for f in names.KEYS if f not in found and (c := names.take_field(others, f))}
-    fields = {f: _field(f, c, producer, is_native) for f, c in found.items() if c}
-    if private is not None:
-        fields["private"] = private
-    if "time" in fields:
-        _settle_times(source, fields, found["time"], others, index, is_native)
-
-    @functools.cache
-    def resources(row_per_post: bool) -> tuple[pd.Series, str | None]:
-        if "resource" in fields:
-            return fields["resource"], None
-        return find_resources(source, fields, others, row_per_post=row_per_post)
-
-    tag_columns = found.get("tags", {})
-    notation = tags.Notation(producer.separator or ",")
-    if tag_columns:
-        notation = tags.notation_of(
-            source,
-            fields["tags"],
-            producer.separator if separator is None else separator,
-            singular=key_of(next(iter(tag_columns))) in names.SINGLE_TAGS,
-            spaces_possible=lambda: mostly_distinct(fields.get("user"), resources(True)[0]),
-        )
-        notation = attrs.evolve(notation, markers=markers)
-        fields["tags"] = tags.tag_lists(fields["tags"], notation)
-    if "resource" not in found and (fields or others):
-        fields["resource"], main = resources(notation.separator != NEVER)
-        (fields if main == "url" else others).pop(main or "", None)
-    if not tag_columns and (
-        numbered := [n for n in others if names.NUMBERED_TAG.fullmatch(key_of(n))]
-    ):
-        tag_columns, notation = {n: others.pop(n) for n in numbered}, tags.Notation(NEVER)
-        fields["tags"] = as_column(list(zip(*map(objects, tag_columns.values()), strict=True)))
-    _add_folders(source, fields, others)
-    if "tags" not in fields and source.needs_tags and table and len(index):
+    draft = _Draft(source, producer, is_native, index[kept], others)
+    draft.take_fields()
+    draft.settle_times()
+    notation = draft.settle_tags(separator, markers)
+    draft.settle_resources(row_per_post=notation.separator != NEVER or draft.has_numbered_tags)
+    draft.add_folders()
+    if "tags" not in draft.fields and source.needs_tags and table and len(kept):
         raise tw.DataError(
             f"{source} has no tags: its columns are {', '.join(list(table)[:20])}. "
             "If one of them holds the tags, name it with --column tags=COLUMN"
         )
-    if "user" not in found and not source.as_queries:
-        suspects = {
-            n: c for n, c in others.items() if producer is UNKNOWN or n == people.FILE_COLUMN
-        }
-        hides = private is not None and bool(private.astype(bool).any())
-        people.check_one_person(source, suspects, private=hides, native=is_native)
-    others.pop(people.FILE_COLUMN, None)
-
-    extra = {f"other_{n}" if n in fields or n in found else n: c for n, c in others.items()}
-    columns = {n: pd.Series(c, dtype=c.dtype, copy=False) for n, c in (fields | extra).items()}
-    rows = pd.DataFrame(columns, pd.RangeIndex(len(index)), copy=False).set_axis(index)
-    return Guess(rows, kept, tag_columns, notation)
+    draft.check_people()
+    return Guess(draft.to_frame(), kept, draft.taken.get("tags", {}), notation)
 
 
-def _posts(
-    source: tw.Source, table: Table, length: int, producer: Producer, is_native: bool
-) -> tuple[Table, tw.Codes]:
-    """The table without its binary columns and the rows that are no posts, and the rows kept."""
-    columns = {name: as_column(values) for name, values in table.items()}
-    columns = {
-        name: column
-        for name, column in columns.items()
-        if key_of(name) in names.FIELD_OF or name in source.columns.values() or not _binary(column)
-    }
-    keep = producer.prepare(columns) if producer.prepare else np.ones(length, bool)
-    for name, column in columns.items():
-        if key_of(name) in _DELETED and not is_native:
-            said = texts(column).str.lower()
-            keep = keep & ~matching(said, r"true|t|yes|y|1|[12]\d{3}\D.*|\d{9,}|\d\d?[./].*\d{4}.*")
-    if source.as_queries or keep.all():
-        return columns, np.arange(length, dtype=np.int32)
-    notice_once(source, f"left out {length - keep.sum():,} of its rows as deleted or not posts")
-    return {n: as_column(c[keep]) for n, c in columns.items()}, np.flatnonzero(keep).astype(
-        np.int32
-    )
+@attrs.define
+class _Draft:
+    """A table on its way to the native fields.
 
+    Each step moves columns out of `others`. `taken` has those that each field came from, and
+    `fields` the result. A table that `is_native` was written for tagweave, and is doubted less.
+    """
 
-def _binary(column: pd.Series) -> bool:
-    return column.dtype == object and not {bytes, memoryview}.isdisjoint(map(type, objects(column)))
+    source: tw.Source
+    producer: Producer
+    is_native: bool
+    index: pd.Index
+    others: Table
+    taken: dict[str, Table] = attrs.field(factory=dict)
+    fields: Table = attrs.field(factory=dict)
+    has_numbered_tags: bool = False
 
+    def take_fields(self) -> None:
+        """Give each field the columns that the user names, or the producer's, or the usual ones."""
+        taken = self.taken = names.take_mapped(self.source, self.others)
+        flags = taken.pop("private", {}), taken.pop("public", {})
+        if (private := privacy.take_private(self.others, *flags)) is not None:
+            self.fields["private"] = private
+        for field, keys in self.producer.columns.items():
+            if field not in taken and (columns := names.take(self.others, keys.split())):
+                taken[field] = columns
+        for field in names.KEYS:
+            if field not in taken and (columns := names.take_field(self.others, field)):
+                taken[field] = columns
+        self.fields |= {field: self._united(field) for field in taken if taken[field]}
 
-def _markers(producer: Producer, table: Table) -> str:
-    repeated = [
-        texts(table[name]) for name in table if key_of(name) == producer.marker_column != ""
-    ]
-    states = [re.escape(state) for column in repeated for state in column.unique()[:100]]
-    return "|".join(filter(None, [tags.MARKERS, producer.markers, *states]))
+    def _united(self, field: str) -> pd.Series:
+        columns = self.taken[field]
+        if field in ("title", "description"):
+            columns = {
+                n: cleaning.without_placeholder(c, self.producer) for n, c in columns.items()
+            }
+        if field == "description":
+            as_given = field if self.is_native or self.source.frame is not None else None
+            shown = (c if n == as_given else cleaning.without_html(c) for n, c in columns.items())
+            return joined(shown, "\n")
+        column = first_filled(columns.values())
+        if field == "user" and column.dtype == object:
+            return as_column([name_in(value, _USER_KEYS) for value in objects(column)])
+        return column
 
+    def settle_times(self) -> None:
+        if (column := self.fields.pop("time", None)) is None:
+            return
+        is_alias = "time" not in self.taken["time"]
+        if is_alias and column.dtype.kind != "M" and not is_text(column):
+            # As text, numbers may be years or serials. Under the name `time` they are epoch times.
+            column = texts(column)
+        first = next((value for value in column if not tw.is_blank(value)), "")
+        if _CLOCK.fullmatch(str(first)) and (days := names.take(self.others, ["date", "day"])):
+            column = joined([first_filled(days.values()), column], " ")
+        times = dates.settle_times(self.source, column, self.index)
+        if is_alias and self.is_native and dates.has_no_date(times):
+            # Beside the native fields, `date="spring"` is only one more column.
+            self.others |= self.taken.pop("time")
+        else:
+            self.fields["time"] = as_column(times) if isinstance(times, list) else times
 
-def _field(field: str, columns: Table, producer: Producer, is_native: bool) -> pd.Series:
-    """One column for a field, from the one or more that give it."""
-    if field in ("title", "description") and (absent := producer.no_text) is not None:
-        columns = {
-            name: as_column([None if value == absent else value for value in objects(column)])
-            for name, column in columns.items()
-        }
-    if field == "description":
-        shown = (c if is_native and n == field else _without_html(c) for n, c in columns.items())
-        return joined(shown, "\n")
-    column = first_filled(columns.values())
-    if field == "user" and column.dtype == object:
-        return as_column([name_in(value, _USER_KEYS) for value in objects(column)])
-    return column
+    def settle_tags(self, separator: str | None, markers: str) -> tags.Notation:
+        if columns := self.taken.get("tags"):
+            if separator is None and not set(columns) & set(self.source.columns.values()):
+                separator = self.producer.separator
+            notation = tags.notation_of(
+                self.source,
+                self.fields["tags"],
+                separator,
+                singular=key_of(next(iter(columns))) in names.SINGLE_TAGS,
+                spaces_possible=self._has_row_per_post,
+            )
+            notation = attrs.evolve(notation, markers=markers)
+            self.fields["tags"] = tags.tag_lists(self.fields["tags"], notation)
+            return notation
+        if numbered := [name for name in self.others if names.NUMBERED_TAG.fullmatch(key_of(name))]:
+            columns = self.taken["tags"] = {name: self.others.pop(name) for name in numbered}
+            self.fields["tags"] = as_column(list(zip(*map(objects, columns.values()), strict=True)))
+            self.has_numbered_tags = True
+            return tags.Notation(NEVER)
+        return tags.Notation(self.producer.separator or ",", guessed=not self.producer.separator)
 
+    def _has_row_per_post(self) -> bool:
+        ids = self.fields.get("resource")
+        if ids is None:
+            ids, _ = resources.find(self.source, self.fields, self.others, row_per_post=True)
+        return resources.mostly_distinct(self.fields.get("user"), ids)
 
-def _without_html(column: pd.Series) -> pd.Series:
-    return changed(column, strings(column).str.contains(_HTML).to_numpy(bool), text_of)
+    def settle_resources(self, *, row_per_post: bool) -> None:
+        source, fields = self.source, self.fields
+        if "resource" not in self.taken and (fields or self.others):
+            fields["resource"], main = resources.find(
+                source, fields, self.others, row_per_post=row_per_post
+            )
+            (fields if main == "url" else self.others).pop(main or "", None)
+        elif "resource" in fields and not (self.is_native or source.as_queries):
+            fields["resource"] = resources.apart_if_rounded(fields)
 
-
-def _settle_times(
-    source: tw.Source,
-    fields: Table,
-    columns: Table,
-    others: Table,
-    index: pd.Index,
-    is_native: bool,
-) -> None:
-    column = fields["time"]
-    if "time" not in columns and column.dtype.kind != "M" and not is_text(column):
-        # As text, numbers may be years or serials. Under the name `time` they are epoch times.
-        column = texts(column)
-    first = next((value for value in column if not tw.is_blank(value)), "")
-    if re.fullmatch(r"\s*\d\d?:\d\d.*", str(first)) and (
-        days := names.take(others, ["date", "day"])
-    ):
-        column = joined([first_filled(days.values()), column], " ")
-    times = dates.settle_times(source, column, index)
-    fields["time"] = as_column(times) if isinstance(times, list) else times
-    if is_native and "time" not in columns and dates.has_no_date(times):
-        # Beside the native fields, `date="spring"` is only one more column.
-        del fields["time"]
-        others |= columns
-
-
-def _add_folders(source: tw.Source, fields: Table, others: Table) -> None:
-    """With `--folders`, add the names in a column of folders to the tags."""
-    folders = next((c for n, c in others.items() if key_of(n) in ("folder", "folders")), None)
-    if folders is None or not (source.folders or source.needs_tags):
-        return
-    paths = [p if isinstance(p, list) else str(p or "").split("/") for p in objects(folders)]
-    named = [
-        [n for part in path if (n := str(part).strip()) not in _STOCK_FOLDERS] for path in paths
-    ]
-    if source.folders:
-        fields["tags"] = (
-            tags.united(fields["tags"], named) if "tags" in fields else as_column(named)
+    def add_folders(self) -> None:
+        """With `--folders`, add the names in a column of folders to the tags."""
+        source, own = self.source, self.fields.get("tags")
+        folders = next(
+            (c for n, c in self.others.items() if key_of(n) in ("folder", "folders")), None
         )
-    elif any(named) and not ("tags" in fields and filled(fields["tags"]).any()):
-        raise tw.DataError(
-            f"{source} has no tags in its {len(folders):,} rows, so there is nothing to learn "
-            "from; --folders reads its folders as tags"
-        )
+        if folders is None:
+            return
+        if source.folders:
+            named = list(map(_folder_names, objects(folders)))
+            self.fields["tags"] = as_column(named) if own is None else tags.united(own, named)
+            return
+        untagged = source.needs_tags and (own is None or not filled(own).any())
+        if untagged and any(map(_folder_names, objects(folders))):
+            raise tw.DataError(
+                f"{source} has no tags on any of its rows, so there is nothing to learn from; "
+                "--folders reads its folders as tags"
+            )
+
+    def check_people(self) -> None:
+        if "user" not in self.taken and not self.source.as_queries:
+            people.check_one_person(
+                self.source,
+                self.others,
+                private="private" in self.fields and self.fields["private"].astype(bool).any(),
+                known=self.is_native or self.producer is not UNKNOWN,
+                trusted=self.is_native and self.source.frame is not None,
+            )
+
+    def to_frame(self) -> pd.DataFrame:
+        columns = dict(self.fields)
+        for name, column in self.others.items():
+            if name != people.FILE_COLUMN:
+                columns[f"other_{name}" if name in self.fields | self.taken else name] = column
+        series = {name: pd.Series(c, dtype=c.dtype, copy=False) for name, c in columns.items()}
+        return pd.DataFrame(series, pd.RangeIndex(len(self.index)), copy=False).set_axis(self.index)
+
+
+def _folder_names(path: Any) -> list[str]:
+    parts = path if isinstance(path, list) else [] if tw.is_blank(path) else str(path).split("/")
+    return [name for part in parts if (name := str(part).strip()) not in _STOCK_FOLDERS]

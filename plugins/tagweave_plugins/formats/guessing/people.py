@@ -9,39 +9,52 @@ import re
 import pandas as pd
 
 import tagweave as tw
-from tagweave_plugins.formats.guessing.values import Table, key_of, matching, notice_once, texts
+from tagweave_plugins.formats.guessing.values import (
+    Table,
+    key_of,
+    matching,
+    notice_once,
+    texts,
+    words_of,
+)
 
 # In a folder of several tables, this column has the name of each row's file.
-FILE_COLUMN = "source_file"
+FILE_COLUMN = "@source_file"
 
 _ID = "id|ids|uuid|key|no|number|login|handle|email"
 _OWNER = re.compile(
     r".*(?:user|owner|member|account|login|person|tagger|customer|employee|student|tenant"
-    r"|uploader|submitter|contributor|annotator|curator|reviewer|nickname|email(?:address)?)"
+    r"|uploader|submitter|annotator|curator|reviewer|nickname|email(?:address)?)"
     rf"(?:{_ID}|name|displayname)?"
-    rf"|.*(?:author|creator|poster|writer|profile|client|reader)(?:{_ID})"
+    rf"|.*(?:author|creator|contributor|poster|writer|profile|client|reader)(?:{_ID})"
     rf"|(?:created|added|posted|saved|tagged|submitted|uploaded|owned|bookmarked)?by(?:{_ID}|name)?"
     r"|who|mail|handle|nick"
 )
 # These name the owner of a post in a forum or a blog, and somebody else in a library.
-_PERHAPS_OWNER = re.compile(r"(?:author|creator|writer)(?:name)?|sourcefile")
+_PERHAPS_OWNER = re.compile(r"(?:author|creator|writer|contributor)(?:name)?")
 _EMAIL = r"[^@\s]+@[^@\s]+\.\w+|"
 
 
-def check_one_person(source: tw.Source, others: Table, *, private: bool, native: bool) -> None:
+def check_one_person(
+    source: tw.Source, others: Table, *, private: bool, known: bool, trusted: bool
+) -> None:
     """Refuse a table if one of its `others` columns may tell several people apart.
 
-    `private` says that some row is private, which makes a doubt a danger. In a table with the
-    `native` fields an author is only an author, and a caller's own rows are taken at their word
-    unless there is that danger.
+    Args:
+        private: Some row is private, which makes any doubt a danger.
+        known: The table's kind is known, so that an author is only an author.
+        trusted: These are a program's own rows, which are refused only where there is danger.
     """
     for name, column in others.items():
         key = key_of(name)
-        likely = bool(_OWNER.fullmatch(key)) or _holds_addresses(column)
-        possible = not native and (_PERHAPS_OWNER.fullmatch(key) or (private and key[-2:] == "id"))
-        if not (likely or possible) or len(set(texts(column).unique()) - {""}) < 2:
+        is_flag = words_of(name)[:1] in (["is"], ["has"])
+        likely = bool(_OWNER.fullmatch(key) and not is_flag) or _holds_addresses(column)
+        possible = not known and (_PERHAPS_OWNER.fullmatch(key) or (private and key.endswith("id")))
+        if not (likely or possible or name == FILE_COLUMN):
             continue
-        if private or (likely and not (native and source.frame is not None)):
+        if len(set(texts(column).unique()) - {""}) < 2:
+            continue
+        if private or (likely and not trusted):
             raise tw.DataError(
                 f"{source} may hold the posts of several people, told apart by {name!r}. If so, "
                 f"give --column user={name}; if they are all one person's, give --column user="

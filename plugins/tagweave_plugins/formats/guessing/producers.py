@@ -96,7 +96,7 @@ PRODUCERS = (
     ),
     Producer(
         "Calibre",
-        ("authors uuid", "authors authorsort", "authors comments", "authors formats"),
+        ("authors uuid", "authors authorsort", "authors comments tags", "authors formats"),
         ",",
         {"resource": "uuid", "description": "comments"},
     ),
@@ -116,6 +116,7 @@ PRODUCERS = (
             "tags": "authorkeywords keywordsplus",
             "title": "articletitle",
         },
+        ignored="emailaddresses",
     ),
     Producer(
         "Scopus",

@@ -46,7 +46,7 @@ _CANDIDATES = [
 _ROW_KEYS = _CANDIDATES[-3:]
 
 
-def find_resources(
+def find(
     source: tw.Source, fields: Table, others: Table, *, row_per_post: bool
 ) -> tuple[pd.Series, str | None]:
     """Each row's resource, and the column that mainly gives it: `url`, one of `others`, or None.
@@ -63,11 +63,21 @@ def find_resources(
     if source.as_queries:
         return resources, main
 
-    has_url = filled(candidates["url"]) if main == "url" else np.zeros(length, bool)
+    reliable = filled(candidates["url"]) if main == "url" else np.zeros(length, bool)
     keys = [others[n] for n in others if row_per_post and n != main and _is_row_key(n)]
-    if keys or not has_url.all():
-        resources = _kept_apart(resources, fields, keys, has_url, row_per_post)
+    if keys or not reliable.all():
+        resources = _kept_apart(resources, fields, keys, reliable, row_per_post)
     return resources, main
+
+
+def apart_if_rounded(fields: Table) -> pd.Series:
+    """The resources, of which two with different texts are not one for being rounded alike."""
+    ids: pd.Series = fields["resource"]
+    if not _text_columns(fields):
+        return ids
+    # A spreadsheet puts zeros in place of the digits that it loses.
+    rounded = matching(texts(ids), rf"\d{{10,}}000|{ROUNDED}")
+    return _kept_apart(ids, fields, [], ~rounded, False) if rounded.any() else ids
 
 
 def _is_row_key(name: str) -> bool:
@@ -128,12 +138,17 @@ def _text_columns(fields: Table) -> list[pd.Series]:
 
 
 def _kept_apart(
-    resources: pd.Series, fields: Table, keys: list[pd.Series], has_url: tw.Mask, row_per_post: bool
+    resources: pd.Series,
+    fields: Table,
+    keys: list[pd.Series],
+    reliable: tw.Mask,
+    row_per_post: bool,
 ) -> pd.Series:
     """Give a resource of its own to each row that would be merged into a different thing.
 
-    Rows differ if their keys do. Those without a URL also differ if their texts do. And rows that
-    have only their text to go by always differ, unless the table has a row for each tag.
+    Rows differ if their keys do. They also differ if their texts do, unless their resource is
+    `reliable`, as a URL is. And rows that have only their text to go by always differ, unless the
+    table has a row for each tag.
     """
     names, users = texts(resources), fields.get("user")
     text = texts(joined(_text_columns(fields) or [as_column([""] * len(names))], "\n"))
@@ -142,7 +157,7 @@ def _kept_apart(
     shared = _repeats(users, names, text.where(unnamed, ""), every=True)
     rows = np.flatnonzero(shared & (unnamed | np.asarray(names != "")))
 
-    columns = [names, text.where(~has_url, ""), names if users is None else users, *keys]
+    columns = [names, text.where(~reliable, ""), names if users is None else users, *keys]
     seen: dict[tuple[str, ...], dict[object, int]] = {}
     moved, new = np.zeros(len(names), bool), []
     for row, name, words, user, *key in zip(

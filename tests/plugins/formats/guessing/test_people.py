@@ -61,3 +61,8 @@ def test_native_rows_with_owners_and_a_private_post_are_not_harmless():
     rows = [{"resource": n, "tags": ["t"], "email": n, "private": True} for n in "ab"]
     with pytest.raises(tw.DataError, match="several people"):
         tw.read(rows)
+
+
+def test_the_joined_exports_of_a_known_producer(saved):
+    with pytest.raises(tw.DataError, match="--column user=owner"):
+        tw.read(saved("owner,url,excerpt,folder,tags\nada,x,,,a\nbo,y,,,b\n"))
