@@ -46,6 +46,7 @@ class Annif:
     def read(self, source: tw.Source) -> pd.DataFrame:
         if not first_part(source, _has_documents) and (texts := _full_texts(source)):
             items = [_full_text(text, subjects) for text, subjects in texts]
+            _report_others(source, {text.label.removesuffix(".txt") for text, _ in texts})
         else:
             items = [item for file in required_parts(source) for item in _documents(source, file)]
             _name_by_text(items)
@@ -66,6 +67,12 @@ def _full_texts(source: tw.Source) -> list[tuple[File, File | None]]:
         if (subjects := files.get(f"{stem}.tsv") or files.get(f"{stem}.key"))
         or PurePosixPath(stem).name.lower() not in {"readme", "license"}
     ]
+
+
+def _report_others(source: tw.Source, stems: set[str]) -> None:
+    labels = (file.label for file in files_of(source))
+    if others := [label for label in labels if label.rpartition(".")[0] not in stems]:
+        tw.notice(f"{source}: read the full texts, and not other files such as {others[-1]}")
 
 
 def _full_text(text: File, subjects: File | None) -> Item:

@@ -42,7 +42,8 @@ def test_csv_and_json_lines(saved):
     assert found(saved(json.dumps(document), "a.jsonl")) == [("Peat", [A, "bogs"])]
 
 
-def test_full_texts(saved):
+def test_full_texts(saved, caplog):
+    saved(SHORT, "c/short.tsv")
     saved(f"<{A}>\tpeat\n<{B}>\n", "c/1.tsv")
     saved("outdated\n", "c/1.key")
     saved("sand\nsea shore\n", "c/2.key")
@@ -53,6 +54,7 @@ def test_full_texts(saved):
         ["2.txt", "Text 2", ["sand", "sea shore"]],
         ["3.txt", "Text 3", []],
     ]
+    assert "not other files such as short.tsv" in caplog.text
 
 
 @pytest.mark.parametrize(
