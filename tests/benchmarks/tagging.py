@@ -77,7 +77,7 @@ def notes(folder):
     """20,000 notes, a fifth of them untagged: lobsters' titles and tags, each with 150 words."""
     chance, words = random.Random(0), wordfreq.top_n_list("en", 20_000)
     for number, post in enumerate(posts_of("lobsters", "train")[-20_000:]):
-        front = {"title": post["title"], "date": post["time"]}
+        front = {"title": tw.visible(post["title"]), "date": post["time"]}
         front |= {"tags": post["tags"]} if number % 5 else {}
         lines = [
             f"{name}: {json.dumps(value, ensure_ascii=False)}" for name, value in front.items()
