@@ -41,6 +41,7 @@ def test_evaluate_judges_imported_rankings_like_its_own(cli, tmp_path):
     assert "no answer to the query" in other_split.stderr
 
 
+@pytest.mark.slow
 def test_an_experiment_tests_imported_rankings_under_every_seed(experiment, cli, tmp_path):
     text = """
         datasets."../d" = "posts.jsonl"

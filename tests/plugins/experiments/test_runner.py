@@ -54,6 +54,7 @@ def test_a_run_agrees_with_evaluate_and_records_how(run, cli, tmp_path):
     assert "95% CI" in cli("run", "e.toml").stdout
 
 
+@pytest.mark.slow
 def test_several_files_are_one_dataset(run, tmp_path):
     whole = run().comparisons[0].facts["hash"]
     write_jsonl(tmp_path / "more.jsonl", ROWS[100:])
@@ -193,6 +194,7 @@ class Moody:
         return PopularModel(data.tag_use)
 
 
+@pytest.mark.slow
 def test_a_class_from_no_package_is_never_reused(run, fresh_registry):
     tw.register(Moody)
     run(BASE + 'moody = "moody"')
@@ -235,6 +237,7 @@ def test_a_damaged_run_is_repeated(run, tmp_path):
     assert sorted(reused(run())) == [False, True]
 
 
+@pytest.mark.slow
 def test_runs_are_small_and_may_run_elsewhere_in_any_order(run):
     def elsewhere(function, runs, ordered):
         function = pickle.loads(pickle.dumps(function))
@@ -246,6 +249,7 @@ def test_runs_are_small_and_may_run_elsewhere_in_any_order(run):
     pd.testing.assert_frame_equal(there.tables()["metrics"], here.tables()["metrics"])
 
 
+@pytest.mark.slow
 def test_observers_see_each_new_result_and_a_broken_one_stops_nothing(run, cli, fresh_registry):
     seen = []
 
@@ -298,6 +302,7 @@ def test_private_posts_stay_out_of_the_report_and_their_files_are_the_owners(run
         assert file.stat().st_mode & 0o077 == 0
 
 
+@pytest.mark.slow
 def test_any_cut_off_and_the_spread_across_seeds(run):
     text = BASE.replace("[0]", "[0, 1, 2]").replace('"f1@5"', '"recall@20", "catalogue_coverage"')
     run(text)

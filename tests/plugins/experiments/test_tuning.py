@@ -37,6 +37,7 @@ def test_a_range_gives_whole_numbers_only_where_the_parameter_needs_them():
         assert 0 < point["alpha"] < 1
 
 
+@pytest.mark.slow
 def test_a_search_in_an_experiment_is_recorded_and_reused(experiment):
     text = (
         DATA

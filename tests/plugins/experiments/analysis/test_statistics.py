@@ -118,6 +118,7 @@ def test_a_clear_difference_stays_significant_among_many_pairs():
     assert pairs.set_index(["recommender", "other"]).loc[("19", "0"), "p_holm"] < 0.05
 
 
+@pytest.mark.slow
 def test_equals_are_seldom_told_apart(monkeypatch):
     monkeypatch.setattr(statistics, "RESAMPLES", 500)
     random = np.random.default_rng(1)

@@ -99,8 +99,8 @@ def test_the_tables_have_the_measured_figures(folder):
 
 
 def test_marks_follow_the_corrected_test(folder):
-    rows = json.loads((folder / "results.json").read_text())["metrics"][1:3]
-    lines = (folder / "report-files/script-table.md").read_text().splitlines()[3:5]
+    rows = json.loads((folder / "results.json").read_text())["metrics"][1:4]
+    lines = (folder / "report-files/script-table.md").read_text().splitlines()[3:6]
     marks = ["▲" in line.split("|")[2] for line in lines]
     assert marks == [row["p_holm"] < 0.05 and row["difference"] > 0 for row in rows]
     assert any(marks)
@@ -113,6 +113,7 @@ def test_escapes():
 
 
 @pytest.mark.skipif(not shutil.which("pdflatex"), reason="pdflatex is not installed")
+@pytest.mark.slow
 def test_the_latex_compiles_and_fits_the_line(folder, tmp_path):
     tables = "".join(path.read_text() for path in (folder / "report-files").glob("*.tex"))
     preamble = r"\documentclass{article}\usepackage{booktabs}\begin{document}"
@@ -141,6 +142,7 @@ def test_a_dark_phone(folder):
         assert 8 * tab.locator("img").first.bounding_box()["width"] / float(points[:-2]) > 11
 
 
+@pytest.mark.slow
 def test_evaluate_reports_even_on_a_handful_of_posts(cli, tmp_path):
     data = write_jsonl(tmp_path / "posts.jsonl", POSTS)
     specs = "-r", "popular", "-r", "popular"
