@@ -24,7 +24,8 @@ class _Url(type(Path())):  # type: ignore[misc]
         return self.url or str(self)
 
 
-def _path_or_url(given: str) -> Path:
+def path_or_url(given: str) -> Path:
+    """The `parser` of an argument that names data, which may be in a database."""
     if not (scheme := re.match(r"[a-z][a-z0-9+]+(?=://)", given)):
         return Path(given)
     path = _Url(scheme[0])
@@ -37,7 +38,7 @@ Data = Annotated[
     typer.Argument(
         metavar="DATA",
         help="A file or folder of tagged posts, or a database's URL.",
-        parser=_path_or_url,
+        parser=path_or_url,
     ),
 ]
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON document.")]

@@ -19,7 +19,7 @@ from tagweave_plugins.formats.files import required_parts
 from tagweave_plugins.formats.guessing import lists
 from tagweave_plugins.formats.guessing.columns import Guess, guess
 from tagweave_plugins.formats.guessing.separators import NEVER
-from tagweave_plugins.formats.guessing.tags import sample_of
+from tagweave_plugins.formats.guessing.tags import Notation, sample_of
 from tagweave_plugins.formats.guessing.values import (
     as_column,
     filled,
@@ -113,11 +113,11 @@ class TableEditor(ABC):
     def _unwritable(self, parts: list[Part], table: Guess, tags: Iterable[str]) -> set[str]:
         listed = table.notation.listed or self._writes_lists(table, every=True)
         notation = attrs.evolve(table.notation, listed=listed)
-        return {
-            tag
-            for tag in tags
-            if not (can_hold(notation, tag) and all(part.file.can_hold(tag) for part in parts))
-        }
+
+        def is_encodable(tag: str) -> bool:
+            return tag.isascii() or all(part.file.can_hold(tag) for part in parts)
+
+        return {tag for tag in tags if not (can_hold(notation, tag) and is_encodable(tag))}
 
     def _values(
         self, parts: list[Part], table: Guess, new: Mapping[int, Sequence[str]], marked: bool
@@ -137,23 +137,23 @@ class TableEditor(ABC):
         for position, tags in new.items():
             row = int(table.kept[position])
             file = int(np.searchsorted(starts, row, "right")) - 1
-            own = [name for name in old if name in parts[file].table] or [next(iter(old), "tags")]
-            names = [name for name in own if name in old and present[name][position]] or own[:1]
+            # A row without tags gets them in its file's first column of tags, or in a new one.
+            own = [name for name in old if name in parts[file].table]
+            names = [name for name in own if present[name][position]] or [*own, *old, "tags"][:1]
             # The first column that is filled gives the tags, so to have none all must be emptied.
             for name in names[:1] if tags else names:
                 was = old[name][position] if name in old else None
                 value: str | Sequence[str] = tags
                 if isinstance(was, str) or (was is None and not as_lists):
                     value = rewritten(was or "", tags, notation, example)
-                    if (
-                        marked
-                        and " " in value
-                        and notation.separator not in value
-                        and not notation.listed
-                    ):
+                    if marked and not notation.listed and _is_lone_phrase(value, notation):
                         value += notation.separator
                 values[file][name, row - int(starts[file])] = value
         return values
+
+
+def _is_lone_phrase(text: str, notation: Notation) -> bool:
+    return " " in text and notation.separator not in text
 
 
 def _tag_sets(table: Guess) -> list[set[str]]:

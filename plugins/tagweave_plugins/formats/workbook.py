@@ -1,6 +1,8 @@
 """Excel and OpenDocument workbooks."""
 
 import io
+import re
+import zipfile
 from datetime import date, time
 from typing import Any
 
@@ -9,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 import tagweave as tw
-from tagweave_plugins.formats.file import File
+from tagweave_plugins.formats.file import File, undamaged
 from tagweave_plugins.formats.files import first_part
 from tagweave_plugins.formats.guessing.names import fields_in
 from tagweave_plugins.formats.guessing.values import Table, as_column
@@ -39,11 +41,22 @@ class Workbook(TableReader):
         start, _ = _header(source, rows)
         tell_skipped(source, sum(map(_is_filled, rows[:start])))
         header = [_text(value).strip() for value in rows[start]] if rows else []
-        places = range(start + 1, len(rows))
-        places_kept = [p for p in places if source.as_queries or _is_filled(rows[p])]
-        index = file.index([place + 1 for place in places_kept], "row")
-        columns = ([rows[p][column] for p in places_kept] for column in range(len(header)))
-        return table_under(source, header, map(_column, columns), index), index
+        if "private" in fields_in(source, header) and _has_unread_merges(file):
+            raise tw.DataError(
+                f"{file.path} has cells that are merged over several rows, which could hide that "
+                "a row is private; unmerge them, or save it as .xlsx"
+            )
+        places = [
+            p for p in range(start + 1, len(rows)) if source.as_queries or _is_filled(rows[p])
+        ]
+        index = file.index([place + 1 for place in places], "row")
+        columns = (
+            _column(
+                [rows[place][column] for place in places], "private" in fields_in(source, [name])
+            )
+            for column, name in enumerate(header)
+        )
+        return table_under(source, header, columns, index), index
 
 
 def _rows_of_sheet(source: tw.Source, file: File) -> list[list[Any]]:
@@ -54,11 +67,7 @@ def _rows_of_sheet(source: tw.Source, file: File) -> list[list[Any]]:
         names = [s.name for s in book.sheets_metadata if s.typ == SheetTypeEnum.WorkSheet]
         if source.sheet is not None and source.sheet not in names:
             raise tw.DataError(f"{file.path}: {tw.unknown('sheet', source.sheet, names)}")
-        sheets = {
-            name: book.get_sheet_by_name(name).to_python(skip_empty_area=False)
-            for name in names
-            if source.sheet in (None, name)
-        }
+        sheets = {name: _rows(book, name) for name in names if source.sheet in (None, name)}
     except CalamineError as error:
         advice = "save it as .xlsx or CSV, without a password"
         raise tw.DataError(f"cannot read {file.path} as a workbook ({error}); {advice}") from error
@@ -72,6 +81,30 @@ def _rows_of_sheet(source: tw.Source, file: File) -> list[list[Any]]:
     return sheets[fitting[0]] if fitting else []
 
 
+def _rows(book: Any, name: str) -> list[list[Any]]:
+    """A sheet's values. A cell that is merged over several rows speaks for each of them."""
+    from python_calamine import MergedCellsNotSupported
+
+    try:
+        sheet = book.get_sheet_by_name(name, load_merged_cells=True)
+        merged = sheet.merged_cell_ranges
+    except MergedCellsNotSupported:
+        sheet, merged = book.get_sheet_by_name(name, load_merged_cells=False), []
+    rows: list[list[Any]] = sheet.to_python(skip_empty_area=False, preserve_errors=True)
+    for (top, column), (bottom, _) in merged:
+        for row in rows[top + 1 : bottom + 1]:
+            row[column : column + 1] = rows[top][column : column + 1]
+    return rows
+
+
+def _has_unread_merges(file: File) -> bool:
+    """Whether this is an OpenDocument file with merged rows, of which calamine tells nothing."""
+    if b"opendocument" not in file.read(200):
+        return False
+    with undamaged(file.path), zipfile.ZipFile(io.BytesIO(file.read())) as parts:
+        return bool(re.search(rb'number-rows-spanned="(?!1")', parts.read("content.xml")))
+
+
 def _header(source: tw.Source, rows: list[list[Any]]) -> tuple[int, set[str]]:
     """The place of the first row that names the most fields, and those fields."""
     top = ((place, row) for place, row in enumerate(rows[:HEADER_WITHIN]) if _is_filled(row))
@@ -83,7 +116,11 @@ def _is_filled(row: list[Any]) -> bool:
     return not all(map(tw.is_blank, row))
 
 
-def _column(values: list[Any]) -> tuple[pd.Series, tw.Mask]:
+def _column(values: list[Any], is_privacy: bool) -> tuple[pd.Series, tw.Mask]:
+    """An error such as #N/A is an empty cell, unless that could publish a private post."""
+    from python_calamine import CellError
+
+    values = [v.value * is_privacy if isinstance(v, CellError) else v for v in values]
     is_text = np.array([isinstance(value, str) for value in values], bool)
     return as_column(list(map(_text, values))), is_text
 

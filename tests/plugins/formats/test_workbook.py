@@ -1,5 +1,6 @@
 from datetime import datetime
 
+import openpyxl
 import pandas as pd
 import pytest
 
@@ -48,3 +49,27 @@ def test_a_long_number_is_a_rounded_id(workbook):
 
 def test_text_with_the_name_of_a_workbook(saved):
     assert len(tw.read(saved("item\ttags\n1,\ta\n", "export.xls"))) == 1
+
+
+def test_merged_cells_and_errors_publish_nothing(tmp_path):
+    book, path = openpyxl.Workbook(), tmp_path / "book.xlsx"
+    for row in (
+        ["item", "tags", "private"],
+        [1, "a", "yes"],
+        [2, "b"],
+        [3, "#N/A"],
+        [4, "c", "#REF!"],
+    ):
+        book.active.append(row)
+    book.active.merge_cells("C2:C3")
+    book.save(path)
+    with pytest.raises(tw.DataError, match="row 5: private must be"):
+        tw.read(path)
+    assert tw.read(path, skip_bad_rows=True).private.tolist() == [True, True]
+
+
+def test_merged_cells_that_cannot_be_read(tmp_path):
+    frame = pd.DataFrame({"private": "yes", "item": [1, 2], "tags": "a"})
+    frame.set_index(["private", "item"]).to_excel(tmp_path / "book.ods")
+    with pytest.raises(tw.DataError, match="unmerge"):
+        tw.read(tmp_path / "book.ods")
