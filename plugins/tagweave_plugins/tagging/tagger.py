@@ -96,6 +96,8 @@ class Tagger:
 
     def taught(self, items: Sequence[Item]) -> Tagger:
         """A tagger that has also learned the owner's tags for these items."""
+        if not items:
+            return self
         posts, known = self.collection.posts(items), self.model.posts
         rows = [_query(self.model, post) | {"private": post["private"]} for post in posts]
         if len(known) and not known.one_person:

@@ -92,6 +92,26 @@ def test_a_whole_review_by_keyboard(page, review, source, tag):
     assert tag(source)["unconfirmed"] == 5
 
 
+def test_a_collection_without_tags_starts_from_a_vocabulary_and_new_tags(page, review, tmp_path):
+    titles = ["Sourdough baking", "Sourdough starters, explained"]
+    rows = [{"resource": title, "title": title, "tags": []} for title in titles]
+    source = write_jsonl(tmp_path / "links.jsonl", rows)
+    (vocabulary := tmp_path / "tags.csv").write_text("tag\nbaking\nchess\n")
+    copy = tmp_path / "copy.jsonl"
+    process, address = review(source, "--vocabulary", vocabulary, "--new-tags", "-o", copy)
+    page.goto(address)
+    sourdough = page.locator("#proposals li", has=page.get_by_text("sourdough", exact=True))
+    expect(sourdough.locator(".new")).to_be_visible()
+    sourdough.get_by_role("checkbox").check()
+    page.keyboard.press("Enter")
+    decided(page, 1)
+    expect(sourdough).to_be_visible()
+    expect(sourdough.locator(".new")).to_have_count(0)
+    page.get_by_role("button", name="Save and finish").click()
+    process.communicate(timeout=60)
+    assert tags_by_title(copy) == {titles[0]: ["baking", "sourdough"], titles[1]: []}
+
+
 def test_markup_duplicates_a_narrow_screen_and_stopping(page, review, tmp_path, rows, tag):
     markup = "<img src=x onerror=alert(1)>" + "w" * 200
     rows = [*rows[:120], {"resource": "javascript:alert(1)", "title": markup, "tags": []}]

@@ -15,10 +15,9 @@ from tagweave_plugins.tagging.duplicates import duplicate_groups
 from tagweave_plugins.tagging.record import Entry, Key, Record, Status, without
 from tagweave_plugins.tagging.tagger import Tagger
 
-_SHOWN_PROPOSALS, _SHOWN_REASONS, _SHOWN_NEXT, _COMPLETIONS, _SHOWN_TEXT = 6, 2, 4, 8, 400
+_SHOWN_REASONS, _SHOWN_NEXT, _COMPLETIONS, _SHOWN_TEXT = 2, 4, 8, 400
 _EARLIER_GUESS = "an earlier run added it, and nobody has confirmed it"
-# Beyond the first few, a proposal is shown only if it has this share of the best score.
-_ALWAYS_SHOWN, _SHARE_OF_BEST = 3, 0.1
+_FEWEST_PROPOSALS, _MOST_PROPOSALS, _SHARE_OF_BEST = 3, 6, 0.1
 
 
 class Step(NamedTuple):
@@ -58,7 +57,8 @@ class Session:
             or collection.guesses(item)
             or not collection.own_tags(item)
         ]
-        best = [answer[0].score if answer else 0 for answer in tagger.propose(items)]
+        answers = attrs.evolve(tagger, new_tags=False).propose(items)
+        best = [answer[0].score if answer else 0 for answer in answers]
         ranked = sorted(
             range(len(items)), key=lambda i: (not collection.entry(items[i]).reviewed, -best[i])
         )
@@ -124,15 +124,18 @@ class Session:
 
     @cached_property
     def tagger(self) -> Tagger:
-        """The tagger, taught what has been accepted since the review began."""
+        """The tagger, taught what has been accepted since the review began.
+
+        It leaves new tags to the first tagger, since learning to coin them again takes a second.
+        """
         decided = dict.fromkeys(key for step in self.steps for key in step.entries)
         items = [self.collection.items[key] for key in decided]
         accepted = [item for item in items if self.collection.entry(item).having(Status.ACCEPTED)]
-        return self.first_tagger.taught(accepted) if accepted else self.first_tagger
+        return attrs.evolve(self.first_tagger, new_tags=False).taught(accepted)
 
     @cached_property
     def open_proposals(self) -> list[tuple[Item, list[tw.Suggestion]]]:
-        """The present proposals for each undecided item."""
+        """The present proposals for each undecided item, without new tags."""
         items = [item for item in self.queue if not self.collection.entry(item).reviewed]
         return list(zip(items, self.tagger.propose(items), strict=True))
 
@@ -230,14 +233,16 @@ class Session:
     def _proposals(self, item: Item) -> list[dict[str, Any]]:
         """What the item has been given already, and then what the model would add."""
         collection, entry = self.collection, self.collection.entry(item)
-        explained = {collection.new_name(e.tag): e for e in reversed(self.tagger.explain(item))}
+        answer = self.tagger.explain(item)
+        if self.first_tagger.new_tags:
+            answer += [each for each in self.first_tagger.explain(item) if each.new]
+        explained = {collection.new_name(each.tag): each for each in reversed(answer)}
         guesses = collection.guesses(item)
         given = collection.renamed(entry.having(Status.ACCEPTED)) + guesses
-        others = without(sorted(explained, key=lambda tag: -explained[tag].score), given)
-        floor = _SHARE_OF_BEST * max((each.score for each in explained.values()), default=0)
-        others[_ALWAYS_SHOWN:] = [t for t in others[_ALWAYS_SHOWN:] if explained[t].score >= floor]
+        ranked = sorted(explained, key=lambda tag: -explained[tag].score)
+        others = _worth_showing({tag: explained[tag] for tag in without(ranked, given)})
         proposals = []
-        for rank, tag in enumerate(given + others[: max(_SHOWN_PROPOSALS - len(given), 0)]):
+        for rank, tag in enumerate(given + others):
             found = explained.get(tag)
             likely = found is not None and found.score >= self.ticked_from
             first = rank == 0 and collection.is_untagged(item)
@@ -267,3 +272,11 @@ class Session:
 def _next(waiting: list[int], after: int) -> int | None:
     """The first waiting place after another, or failing that the first of all."""
     return next((place for place in waiting if place > after), waiting[0] if waiting else None)
+
+
+def _worth_showing(ranked: dict[str, tw.Explanation]) -> list[str]:
+    """The first few tags, further ones that are not far behind the best, and the best new tag."""
+    floor = _SHARE_OF_BEST * max((each.score for each in ranked.values()), default=0)
+    close = sum(each.score >= floor for each in ranked.values())
+    shown = list(ranked)[: min(max(close, _FEWEST_PROPOSALS), _MOST_PROPOSALS)]
+    return without(shown + [tag for tag, each in ranked.items() if each.new][:1], [])
