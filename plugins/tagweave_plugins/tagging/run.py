@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from contextlib import nullcontext
+from contextlib import nullcontext, suppress
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +13,7 @@ import tagweave as tw
 from tagweave_plugins.shared.web import needing_extra
 from tagweave_plugins.tagging.collection import Collection
 from tagweave_plugins.tagging.outputs import Output
-from tagweave_plugins.tagging.record import SUFFIX, Record, Status, holding, record_folder
+from tagweave_plugins.tagging.record import SUFFIX, Record, Status, holding, record_folder, without
 from tagweave_plugins.tagging.summary import Summary
 from tagweave_plugins.tagging.tagger import Guesses, Tagger
 
@@ -82,7 +82,24 @@ class Run:
         collection = Collection.read(self.source, self.reading, record, self.vocabulary)
         if not collection.items:
             raise tw.DataError(f"{self.source} has no items")
-        return collection, Output.of(collection, self.output, self.in_place)
+        output = Output.of(collection, self.output, self.in_place)
+        if self.output and self.output.is_file():
+            reading = self.reading | {"output": None} if output.editor else {}
+            _inherit_rejections(collection, self.output, reading)
+        return collection, output
+
+
+def _inherit_rejections(collection: Collection, copy: Path, reading: dict[str, Any]) -> None:
+    """A guess that was removed from an earlier copy stays out of the one that replaces it."""
+    with suppress(tw.DataError):  # A copy that can no longer be read has nothing to tell.
+        if not (record := Record.load(record_folder(copy))).entries:
+            return
+        Collection.read(copy, reading, record, collection.vocabulary)
+        for key in record.entries.keys() & collection.items.keys():
+            item = collection.items[key]
+            entry, rejected = collection.entry(item), record.entries[key].having(Status.REJECTED)
+            rejected = without(rejected, [*item.tags, *entry.tags])
+            collection.record.entries[key] = entry.marking(rejected, Status.REJECTED)
 
 
 def _write(collection: Collection, output: Output, guesses: Guesses) -> Summary:

@@ -90,6 +90,14 @@ def test_a_second_run_knows_its_guesses_and_which_were_rejected(tag, source, lea
     assert "baking" not in tags_in(result)[120]
 
 
+def test_a_guess_removed_from_a_copy_stays_out_of_the_next_copy(tag, source):
+    tag(source, "-o", copy := source.with_name("copy.jsonl"))
+    retag(copy, {120: []})
+    for _ in range(2):
+        tag(source, "-o", copy)
+        assert tags_in(copy)[120:122] == [[], ["cycling"]]
+
+
 def test_a_rejected_tag_that_the_owner_puts_back_is_their_own(tag, source, learned):
     tag(source, "--in-place")
     retag(source, {120: []})
