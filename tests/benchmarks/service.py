@@ -102,11 +102,11 @@ def load(server, folder, clients, meanwhile):
         finally:
             wrk.send_signal(signal.SIGINT)
         count, rate, *latencies, failed = map(float, wrk.stdout.read().splitlines()[-1].split())
-    times = [*latencies, 1000 * (cpu_seconds(pid) - before) / count]
+    times = [*latencies, 1000 * (cpu_seconds(pid) - before) / max(count, 1)]
     return [round(rate), *(f"{ms:.1f}" for ms in times), megabytes(pid), int(failed)]
 
 
-def measure(server, folder, posts, seconds, *, with_refit):
+def measure(server, folder, posts, seconds, *, longer):
     port, _ = server
 
     def wait():
@@ -133,7 +133,9 @@ def measure(server, folder, posts, seconds, *, with_refit):
     yield ["16, 2 posts a second", *load(server, folder, 16, save)]
     call(port, "POST", "/v1/posts", posts[:500])
     yield ["16, just after 500 posts", *load(server, folder, 16, wait)]
-    if with_refit:
+    if longer:
+        time.sleep(10)
+        yield ["16, once their models are fitted", *load(server, folder, 16, wait)]
         yield ["16, then during a refit", *load(server, folder, 16, refit)]
 
 
@@ -156,7 +158,7 @@ def main():
     parser.add_argument("--seconds", type=int, default=5, help="how long each load lasts")
     parser.add_argument("--first-release", type=Path, help="the tagweave program of version 0.1")
     parser.add_argument("--models", type=Path, help="a folder that keeps the trained models")
-    parser.add_argument("--refit", action="store_true", help="also measure during a refit")
+    parser.add_argument("--longer", action="store_true", help="go on to measure during a refit")
     options = parser.parse_args()
     if not (shutil.which("wrk") and os.environ.get("TAGWEAVE_TEST_DATA")):
         sys.exit("This needs wrk on the PATH, and TAGWEAVE_TEST_DATA to name the real data.")
@@ -180,7 +182,7 @@ def main():
         models = train(programs, data / "train.jsonl.gz", options.recommender, kept)
         for label, (program, *more) in servers.items():
             with serving(program, models[program], folder, *more) as server:
-                found = measure(server, folder, posts, options.seconds, with_refit=options.refit)
+                found = measure(server, folder, posts, options.seconds, longer=options.longer)
                 rows += ([label, *row] for row in found)
     headers = ["requests/s", "median ms", "99% ms", "longest ms", "CPU ms each", "MB", "failed"]
     print_table(["server", "load", *headers], rows)

@@ -1,22 +1,20 @@
 """Answering queries in batches, in which each costs about a tenth of what it does alone."""
 
 import asyncio
-import threading
-from collections.abc import Callable, Iterable, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
+from collections.abc import Sequence
+from itertools import compress
 from typing import Any, TypeAlias
 
 import tagweave as tw
-from tagweave_plugins.service.schemas import Options, Query
+from tagweave_plugins.service.personal import PersonalFits
+from tagweave_plugins.service.replica import Replica
+from tagweave_plugins.service.schemas import MAX_BATCH, Options, Query
 
 Answer: TypeAlias = dict[str, list[dict[str, Any]]]
 # None stands for a query that has to wait for its user's personal model.
 _Outcome: TypeAlias = Answer | Exception | None
 
 _OPTIONS = set(Options.model_fields)
-# Fitting more personal models in advance than a model keeps would only evict the first.
-_MOST_PREPARED = 1_000
 
 
 def answer_all(model: tw.Model, queries: Sequence[Query]) -> list[Answer]:
@@ -44,75 +42,48 @@ def answer_all(model: tw.Model, queries: Sequence[Query]) -> list[Answer]:
 class Batcher:
     """Answers together the queries that arrived while it was busy. None waits for others to come.
 
-    Personal models are fitted on a second thread, so that only their own users wait for them.
+    It scores them on the event loop, since handing them to a thread costs more than it frees. A
+    query whose user needs a personal model goes to `personal`, so that no other waits for the fit.
     """
 
-    def __init__(self, current: Callable[[], tw.Model]) -> None:
-        self._current = current
+    def __init__(self, replica: Replica, personal: PersonalFits) -> None:
+        self._replica, self._personal = replica, personal
         self._waiting: list[tuple[Query, asyncio.Future[_Outcome]]] = []
         self._task: asyncio.Task[None] | None = None
-        # Threads of its own, for which no queue of writes or long batches can compete.
-        self._answering = ThreadPoolExecutor(1, "tagweave-answers")
-        self._fitting = ThreadPoolExecutor(1, "tagweave-personal")
-        self._unprepared: dict[str, None] = {}
-        self._lock = threading.Lock()
-
-    def close(self) -> None:
-        for thread in self._answering, self._fitting:
-            thread.shutdown(cancel_futures=True)
 
     async def answer(self, query: Query) -> Answer:
-        loop = asyncio.get_running_loop()
-        future: asyncio.Future[_Outcome] = loop.create_future()
+        future: asyncio.Future[_Outcome] = asyncio.get_running_loop().create_future()
         self._waiting.append((query, future))
         if self._task is None or self._task.done():
             self._task = asyncio.create_task(self._work())
         outcome = await future
         if isinstance(outcome, Exception):
             raise outcome
-        return outcome or await loop.run_in_executor(self._fitting, self._answer_alone, query)
+        if outcome is None:
+            alone = self._personal.submit(lambda model: answer_all(model, [query])[0])
+            return await asyncio.wrap_future(alone)
+        return outcome
 
     async def _work(self) -> None:
-        loop = asyncio.get_running_loop()
         while self._waiting:
+            # Requests that have reached this machine already get a turn to join the batch.
+            count = 0
+            while count < len(self._waiting) < MAX_BATCH:
+                count = len(self._waiting)
+                await asyncio.sleep(0)
             (queries, futures), self._waiting = zip(*self._waiting, strict=True), []
-            outcomes = await loop.run_in_executor(self._answering, self._outcomes, queries)
-            for future, outcome in zip(futures, outcomes, strict=True):
+            for future, outcome in zip(futures, await self._outcomes(queries), strict=True):
                 if not future.cancelled():
                     future.set_result(outcome)
 
-    def _outcomes(self, queries: Sequence[Query]) -> Sequence[_Outcome]:
+    async def _outcomes(self, queries: Sequence[Query]) -> Sequence[_Outcome]:
         try:
-            model = self._current()
+            model = self._replica.at_hand() or await asyncio.to_thread(self._replica.current)
             ready = [model.is_ready(query.user) for query in queries]
         except Exception as error:
             return [error] * len(queries)
-        answers = iter(_isolated(model, [q for q, r in zip(queries, ready, strict=True) if r]))
+        answers = iter(_isolated(model, list(compress(queries, ready))))
         return [next(answers) if is_ready else None for is_ready in ready]
-
-    def _answer_alone(self, query: Query) -> Answer:
-        return answer_all(self._current(), [query])[0]
-
-    def prepare(self, users: Iterable[str]) -> None:
-        """Fit these users' personal models before they ask. Any thread may call this."""
-        with self._lock:
-            was_idle = not self._unprepared
-            self._unprepared = dict.fromkeys([*self._unprepared, *users][-_MOST_PREPARED:])
-            if was_idle:
-                self._queue_next()
-
-    def _queue_next(self) -> None:
-        # One user at a time, so that a query which is waiting gets its turn in between.
-        if self._unprepared:
-            with suppress(RuntimeError):  # The server is stopping.
-                self._fitting.submit(self._prepare_one)
-
-    def _prepare_one(self) -> None:
-        with self._lock:
-            user, _ = self._unprepared.popitem()
-            self._queue_next()
-        if not (model := self._current()).is_ready(user):
-            model.suggest(user=user)
 
 
 def _isolated(model: tw.Model, queries: Sequence[Query]) -> Sequence[Answer | Exception]:

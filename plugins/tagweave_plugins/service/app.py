@@ -15,6 +15,7 @@ from tagweave_plugins.service import schemas
 from tagweave_plugins.service.answers import Batcher
 from tagweave_plugins.service.logs import log
 from tagweave_plugins.service.metrics import Metrics, Observed
+from tagweave_plugins.service.personal import PersonalFits
 from tagweave_plugins.service.replica import Replica
 from tagweave_plugins.service.routes.posts import add_posts
 from tagweave_plugins.service.routes.status import add_status
@@ -31,12 +32,12 @@ _PROBLEMS: dict[int | str, dict[str, Any]] = {
 
 
 def create_app(replica: Replica, upkeep: Upkeep, token: str | None) -> FastAPI:
-    batcher, metrics = Batcher(replica.current), Metrics(replica)
-    replica.on_learning = batcher.prepare
+    personal, metrics = PersonalFits(replica.current), Metrics(replica)
+    replica.on_learning = personal.prepare
 
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:
-        with closing(batcher), upkeep.running():
+        with closing(personal), upkeep.running():
             yield
 
     app = FastAPIOffline(
@@ -51,7 +52,7 @@ def create_app(replica: Replica, upkeep: Upkeep, token: str | None) -> FastAPI:
         responses=_PROBLEMS,
         exception_handlers={StoreError: _unavailable},
     )
-    add_suggesting(app, replica, batcher)
+    add_suggesting(app, replica, Batcher(replica, personal))
     add_posts(app, replica)
     add_tags(app, replica)
     add_status(app, replica, metrics)

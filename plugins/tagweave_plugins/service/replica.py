@@ -10,6 +10,7 @@ import numpy as np
 import tagweave as tw
 from tagweave_plugins.service.store.changes import Changes, Names
 from tagweave_plugins.service.store.database import State, Store
+from tagweave_plugins.service.store.rows import Post, posts_of
 from tagweave_plugins.service.workspace import drop_copies, remove_abandoned, stored_model
 
 
@@ -32,6 +33,7 @@ class Replica:
         self._lock, self._refreshing = threading.Lock(), threading.Lock()
         self._copy = self._load()
         self._seen = self._copy.state.model
+        _warm_personal(self._copy.model)
 
     @property
     def columns(self) -> list[str]:
@@ -46,12 +48,19 @@ class Replica:
 
     def current(self) -> tw.Model:
         """The model with every change that any worker has acknowledged so far."""
-        state, copy = self.store.state(), self._copy
-        if state.version == copy.version and state.seeded == copy.state.seeded:
-            return copy.model
+        if model := self._unchanged():
+            return model
         with self._lock:
             self._copy = self._caught_up(self._copy)
             return self._copy.model
+
+    def at_hand(self) -> tw.Model | None:
+        """The current model, or None if getting it might mean waiting."""
+        return self._unchanged() if self.store.reads_at_once else None
+
+    def _unchanged(self) -> tw.Model | None:
+        version, copy = self.store.version(), self._copy
+        return copy.model if version == copy.version else None
 
     def refresh(self) -> tw.Model:
         """Like `current`, but it first changes over to a newly stored model.
@@ -85,6 +94,8 @@ class Replica:
             return copy
         with self.store.reading() as db:
             changes = Changes.since(db, copy.version, state)
+        if self.store.state().seeded != state.seeded:
+            return self._caught_up(copy)
         model = changes.applied_to(copy.model, copy.names)
         self.on_learning(post.get("user", "") for post in changes.posts)
         return copy._replace(model=model, version=changes.through)
@@ -102,6 +113,15 @@ class Replica:
 
 def _warmed(model: tw.Model) -> tw.Model:
     """Let no client wait for the indexes and the compiled code that a first query builds."""
-    newest = np.arange(model.post_count)[-1:]
-    model.suggest_many(model.posts.subset(newest).to_frame())
+    model.suggest_many(_newest(model))
     return model
+
+
+def _warm_personal(model: tw.Model) -> None:
+    """The same for the first personal model, which a post that is learned again calls for."""
+    if newest := _newest(model):
+        model.learn(newest).suggest_many(newest)
+
+
+def _newest(model: tw.Model) -> list[Post]:
+    return posts_of(model.posts.subset(np.arange(model.post_count)[-1:]))

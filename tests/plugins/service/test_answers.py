@@ -1,12 +1,21 @@
 import asyncio
 import threading
-from contextlib import closing
+from contextlib import closing, contextmanager
+from types import SimpleNamespace
 
 import tagweave as tw
 from helpers import POSTS, post
 from tagweave_plugins.recommenders.counting import UserTags
 from tagweave_plugins.service.answers import Batcher
+from tagweave_plugins.service.personal import PersonalFits
 from tagweave_plugins.service.schemas import Query
+
+
+@contextmanager
+def batcher_of(model):
+    replica = SimpleNamespace(at_hand=lambda: model)
+    with closing(PersonalFits(lambda: model)) as personal:
+        yield Batcher(replica, personal)
 
 
 def best(answer):
@@ -20,7 +29,7 @@ def test_one_bad_query_fails_no_other_in_its_batch():
         queries = Query(user="cy"), Query(time="soon"), Query(user="ann")
         return await asyncio.gather(*map(batcher.answer, queries), return_exceptions=True)
 
-    with closing(Batcher(lambda: model)) as batcher:
+    with batcher_of(model) as batcher:
         first, bad, last = asyncio.run(ask(batcher))
     assert isinstance(bad, tw.DataError)
     assert [best(first), best(last)] == ["c", "a"]
@@ -38,7 +47,7 @@ def test_only_its_own_user_waits_for_a_personal_model(monkeypatch):
         others_answered.set()
         return await waiting
 
-    with closing(Batcher(lambda: model)) as batcher:
+    with batcher_of(model) as batcher:
         assert best(asyncio.run(ask(batcher))) == "mine"
 
 
@@ -47,7 +56,7 @@ def test_personal_models_are_fitted_before_their_users_ask(until):
     model = tw.train(POSTS, "popular", personal="user_tags")
     model = model.learn([post(user, "r9", "x") for user in users])
     assert not any(map(model.is_ready, users))
-    with closing(Batcher(lambda: model)) as batcher:
-        batcher.prepare(users[:2])
-        batcher.prepare(users[1:])
+    with closing(PersonalFits(lambda: model)) as personal:
+        personal.prepare(users[:2])
+        personal.prepare(users[1:])
         until(lambda: all(map(model.is_ready, users)))

@@ -19,6 +19,7 @@ State: TypeAlias = sa.Row[Any]
 _WAIT_SECONDS = 30
 _APPLICATION = int.from_bytes(b"tagw")
 _READ = sa.select(tables.state)
+_VERSION = f"SELECT version FROM {tables.state.name}"
 _LOCK = tables.state.update().values(schema=tables.SCHEMA).returning(tables.state)
 
 
@@ -40,14 +41,16 @@ class Store(ABC):
     """Any number of threads and processes may use one store."""
 
     name: str
+    reads_at_once: bool
     _writer: sa.Engine
     _reader: sa.Engine
 
-    def _connect(self, url: sa.URL, **arguments: Any) -> None:
+    def _connect(self, url: sa.URL, spare_readers: int, **arguments: Any) -> None:
         # Readers have their own pool, so that writes which wait for their turn cannot hold them up.
         options: dict[str, Any] = {"connect_args": arguments, "hide_parameters": True}
         self._writer = sa.create_engine(url, pool_size=1, pool_pre_ping=True, **options)
-        self._reader = sa.create_engine(url, pool_size=3, isolation_level="AUTOCOMMIT", **options)
+        options |= {"isolation_level": "AUTOCOMMIT", "max_overflow": spare_readers}
+        self._reader = sa.create_engine(url, pool_size=3, **options)
 
     def close(self) -> None:
         self._reader.dispose()
@@ -56,6 +59,11 @@ class Store(ABC):
     def state(self) -> State:
         with self.reading() as db:
             return db.execute(_READ).one()
+
+    def version(self) -> int:
+        """The newest change's version. Every batch of queries asks, so this is plain SQL."""
+        with self.reading() as db:
+            return int(db.exec_driver_sql(_VERSION).scalar_one())
 
     @contextmanager
     def reading(self) -> Iterator[sa.Connection]:
@@ -117,6 +125,8 @@ class Store(ABC):
 
 
 class Sqlite(Store):
+    reads_at_once = True
+
     def __init__(self, path: Path) -> None:
         self.name, self.path = str(path), path.resolve()
         try:
@@ -126,7 +136,8 @@ class Sqlite(Store):
                 self.path.chmod(0o600)
         except OSError as error:
             raise StoreError(f"cannot use the store {path}: {error.strerror}") from error
-        self._connect(sa.URL.create("sqlite", database=str(self.path)), timeout=_WAIT_SECONDS)
+        url = sa.URL.create("sqlite", database=str(self.path))
+        self._connect(url, spare_readers=-1, timeout=_WAIT_SECONDS)  # There is no limit.
         sa.event.listen(self._writer, "connect", self._configure)
 
     @staticmethod
@@ -161,6 +172,8 @@ class Sqlite(Store):
 
 
 class Postgres(Store):
+    reads_at_once = False
+
     def __init__(self, address: str) -> None:
         try:
             url = sa.make_url(address)
@@ -171,7 +184,7 @@ class Postgres(Store):
         patience = {"connect_timeout": "3", "tcp_user_timeout": "10000", "keepalives_idle": "5"}
         url = url.set(drivername="postgresql+psycopg", query=patience | dict(url.query))
         try:
-            self._connect(url)
+            self._connect(url, spare_readers=5)
         except ImportError as error:
             raise StoreError(
                 "a PostgreSQL store needs psycopg, which comes with the extra `postgres`: "
