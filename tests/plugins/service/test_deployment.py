@@ -96,8 +96,9 @@ def test_workers_on_sqlite_lose_nothing_when_they_are_killed(serve, model_path, 
     assert 'route="/v1/suggest",status="200"} 20.0' in server.call("GET", "/metrics")
 
     server.process.terminate()
-    server.process.wait(60)
-    assert list(model_path.parent.glob(".*")) == []
+    assert server.process.wait(60) == 0
+    left = {file.name for file in model_path.parent.iterdir() if file.suffix != ".log"}
+    assert left == {"model.tw", "model.tw.sqlite"}
 
 
 def test_servers_on_postgres_outlast_each_other_and_the_database(

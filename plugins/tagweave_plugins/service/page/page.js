@@ -49,12 +49,14 @@ function suggestionRow({ tag, score, parts, reasons }, _, [best]) {
   const shares = Object.entries(parts).map(([name, part]) => {
     return `${name}: ${Math.round((100 * part) / score)}%`;
   });
+  const meter = { value: score / best.score, title: score.toPrecision(2), ariaLabel: "Score" };
+  const why = reasons.slice(0, 2).join(" · ");
   return element(
     "li",
     {},
     tagButton(tag, () => form.field.add(tag)),
-    element("meter", { value: score / best.score, title: score.toPrecision(2), ariaLabel: "Score" }),
-    element("span", { className: "quiet", title: shares.join("\n") }, reasons.slice(0, 2).join(" ")),
+    element("meter", meter),
+    element("span", { className: "quiet", title: shares.join("\n") }, why),
   );
 }
 

@@ -3,13 +3,14 @@
 import json
 from collections.abc import Callable, Sequence
 from datetime import UTC, datetime
+from functools import cache
 
 import sqlalchemy as sa
 
 import tagweave as tw
 from tagweave_plugins.service.store import rows
 from tagweave_plugins.service.store.database import Store, Transaction
-from tagweave_plugins.service.store.rows import ANY, Key, Post, Row, digest
+from tagweave_plugins.service.store.rows import ANY, Key, Post, Row
 from tagweave_plugins.service.store.tables import posts, renamings
 
 _LIVE = posts.c.body.is_not(None)
@@ -46,7 +47,7 @@ class Edit:
 
     def delete(self, user: str | None, resource: str | None) -> int:
         """Delete the posts that match and count them. None matches any user or any resource."""
-        covering = Key(*(ANY if name is None else digest(name) for name in (user, resource)))
+        covering = Key.covering(user, resource)
         matching = _matching(covering)
         found = rows.select(self._db, _LIVE, *matching)
         self._db.execute(posts.delete().where(_LIVE, *matching))
@@ -67,18 +68,19 @@ class Edit:
 
     def retag(self, resource: str, tags: list[str]) -> int:
         """Give these tags to every post of a resource, and count the posts that changed."""
-        found = rows.select(self._db, _LIVE, *_matching(Key(ANY, digest(resource))))
+        found = rows.select(self._db, _LIVE, *_matching(Key.covering(None, resource)))
         return self._change_tags(found, lambda _: tags)
 
     def rename(self, old: list[str], new: str, vocabulary: tw.TagVocabulary) -> int:
         """Replace tags with another in every post, and count the posts that changed."""
-        replaced = set(map(vocabulary.key, old))
+        key = cache(vocabulary.key)
+        replaced = set(map(key, old))
+        merged = replaced | {key(new)}
 
         def renamed(tags: list[str]) -> list[str]:
-            if replaced.isdisjoint(map(vocabulary.key, tags)):
+            if replaced.isdisjoint(map(key, tags)):
                 return tags
-            merged = replaced | {vocabulary.key(new)}
-            return list(dict.fromkeys(new if vocabulary.key(t) in merged else t for t in tags))
+            return list(dict.fromkeys(new if key(tag) in merged else tag for tag in tags))
 
         if vocabulary:
             self._db.execute(
@@ -139,7 +141,7 @@ def page(
 
     They come in the order of their keys, so a post that exists throughout is listed exactly once.
     """
-    wanted = Key(*(ANY if name is None else digest(name) for name in (user, resource)))
+    wanted = Key.covering(user, resource)
     query = sa.select(posts).where(_LIVE, *_matching(wanted))
     if user is None:
         query = query.where(sa.not_(posts.c.private))

@@ -32,6 +32,11 @@ class Key(NamedTuple):
     def of(cls, post: Post) -> "Key":
         return cls(digest(post.get("user", "")), digest(post["resource"]))
 
+    @classmethod
+    def covering(cls, user: str | None, resource: str | None) -> "Key":
+        """A key in which None has become ANY."""
+        return cls(*(ANY if name is None else digest(name) for name in (user, resource)))
+
 
 class Row(NamedTuple):
     """A row of the table `posts`."""

@@ -55,6 +55,7 @@ export class TagInput {
       return Object.assign(button, { title: "Remove" });
     });
     this.#chosen.replaceChildren(...buttons);
+    this.#offer([]);
   }
 
   add(...tags) {
@@ -75,7 +76,6 @@ export class TagInput {
 
   #take(...tags) {
     this.input.value = "";
-    this.#offer([]);
     this.add(...tags);
   }
 
