@@ -89,6 +89,7 @@ def test_a_refit_ends_with_its_killed_server(serve, model_path, until):
     assert "r9" in tw.load(model_path).posts.resources.names
 
 
+@pytest.mark.slow
 def test_one_persons_collection_behind_a_token(serve, tmp_path):
     tw.train([{**row, "user": None} for row in POSTS], "user_tags").save(tmp_path / "model.tw")
     server = serve(tmp_path / "model.tw", token="sesame")

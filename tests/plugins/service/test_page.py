@@ -6,6 +6,8 @@ from playwright.sync_api import expect
 import tagweave as tw
 from helpers import POSTS, post
 
+pytestmark = pytest.mark.slow
+
 
 class Visitor:
     """Someone at the page, under a name that no other test uses."""
@@ -176,7 +178,6 @@ def test_a_failed_save_says_why_and_gives_the_post_back(me):
     expect(me.chosen).to_have_text(["x"])
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("user", [None, "harold"])
 def test_one_persons_collection_behind_a_token(page, serve, tmp_path, user):
     tw.train([{**row, "user": user} for row in POSTS], "popular").save(tmp_path / "model.tw")

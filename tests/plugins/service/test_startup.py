@@ -168,7 +168,7 @@ def test_a_store_of_schema_1_always_opens(local, model_path):
 
 
 def test_a_store_of_schema_2_always_opens(local, tmp_path):
-    """It holds the same posts, with a saved one and a deletion waiting, and needs no model file."""
+    """It was migrated from service-1, and then got a post and a deletion. It has no model file."""
     shutil.copy(FIXTURES / "store-2.sqlite", tmp_path / "model.tw.sqlite")
     expected = FIRST_RELEASE | {("fay", "r1"): (["new"], False)}
     del expected["cy", "r3"]

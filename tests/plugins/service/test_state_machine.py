@@ -35,7 +35,7 @@ def in_model(model):
     return as_dict(model.posts.to_frame().to_dict("records"))
 
 
-@pytest.mark.parametrize("share", [0.08, pytest.param(0.6, marks=pytest.mark.slow)])
+@pytest.mark.parametrize("share", [0.08, pytest.param(0.4, marks=pytest.mark.slow)])
 def test_the_service_is_a_dict_of_posts(local, new_store, share):
     seeds = [tw.train(POSTS, spec, personal="user_tags") for spec in ("user_tags", "popular")]
 

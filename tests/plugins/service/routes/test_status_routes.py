@@ -1,3 +1,4 @@
+import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
 from helpers import post
@@ -31,7 +32,8 @@ def test_an_unexpected_error_is_logged_without_its_message(service, monkeypatch,
     assert "confession" not in caplog.text
 
 
-def test_without_its_database_a_server_is_alive_but_not_ready(local, model_path, postgres, until):
+@pytest.mark.slow
+def test_without_its_database_a_server_is_alive_but_not_ready(local, model_path, postgres):
     service = local(model_path, postgres.new_database())
     service.save(post("ann", "r9", "kept"))
     postgres.crash()
