@@ -19,6 +19,7 @@ import tagweave as tw
 from tagweave_plugins.learning import auto, holdout, prior
 from tagweave_plugins.learning.forest import Forest
 from tagweave_plugins.learning.learned import thinned
+from tagweave_plugins.learning.mentions import name_features
 from tagweave_plugins.shared.language import language_of
 from tagweave_plugins.synthetic import generate
 
@@ -29,7 +30,7 @@ ROUNDS, QUERIES, TREES = 8, 30, 200
 
 
 def run_of_posts(data, size, random):
-    """Some posts in order, as rows. In some runs only one post in several is taken."""
+    """The places of some posts in order. In some runs only one post in several is taken."""
     order = tw.newest_first(data, random)[::-1]
     step = min(random.choice([1, 1, 1, 4, 20]), len(data) // size)
     start = random.integers(len(data) - size * step + 1)
@@ -37,7 +38,7 @@ def run_of_posts(data, size, random):
 
 
 def altered(rows, random):
-    """The rows, perhaps without some of their columns, or with only some of their tags."""
+    """The rows, perhaps without some of their columns, or with fewer or more tags."""
     if random.random() < 0.15:
         rows = rows.filter(["user", "tags", "time"]).assign(
             resource=rows["resource"].factorize()[0]
@@ -53,7 +54,25 @@ def altered(rows, random):
         rows = rows.assign(
             tags=[[t for t in tags if t in kept] or tags[:1] for tags in rows["tags"]]
         )
+    if random.random() < 0.2:  # A less thorough tagger.
+        share = random.uniform(0.3, 0.9)
+        shuffled = [random.permutation(tags).tolist() for tags in rows["tags"]]
+        rows = rows.assign(tags=[t[: max(random.binomial(len(t), share), 1)] for t in shuffled])
+    while random.random() < 0.3:
+        rows = with_a_habit(rows, random)
     return rows
+
+
+def with_a_habit(rows, random):
+    """The rows with made-up tags that users keep for a streak of posts, as in a bulk import."""
+    users = rows["user"] if "user" in rows else [None] * len(rows)
+    change, share = 10 ** random.uniform(-2.3, -0.5), min(random.uniform(0.2, 1.5), 1)
+    habits, tags = {}, []
+    for user, own in zip(users, rows["tags"], strict=True):
+        if user not in habits or random.random() < change:
+            habits[user] = f"habit{random.integers(10**6)}"
+        tags.append([*own, habits[user]] if random.random() < share else own)
+    return rows.assign(tags=tags)
 
 
 def vocabulary(data, outside, random):
@@ -80,7 +99,7 @@ def examples_of(data, rounds=ROUNDS):
             posts = posts.with_vocabulary(vocabulary(data, outside, random))
         fold = tw.Fold.holding_out(posts, tw.newest_first(posts, random)[:QUERIES])
         questions = holdout.with_variants(holdout.questions(fold.test), random)
-        base = model.base_models(tw.Context(fold.train))
+        base = model.base_models(tw.Context(fold.train), name_features(posts, model.language))
         for _, table, labels in base.examples(holdout.batches(questions, fold.train)):
             parts.append((table.features, table.ranks, labels))
     features, ranks, labels = map(np.concatenate, zip(*parts, strict=True))
@@ -88,9 +107,21 @@ def examples_of(data, rounds=ROUNDS):
     return features[keep], labels[keep], offsets[keep]
 
 
+def generated():
+    """Generated posts, whose users agree less often on a resource's tags than the generator's."""
+    random, rows = np.random.default_rng(0), generate(1500, users=60, tags=600)
+    tags_of_user = rows.explode("tags").groupby("user")["tags"].agg(list)
+    tags = [
+        [tag if random.random() < 0.55 else random.choice(tags_of_user[user]) for tag in given]
+        for user, given in zip(rows["user"], rows["tags"], strict=True)
+    ]
+    # Titles that are only names, as those of artists or films are.
+    return tw.read(rows.assign(tags=tags, title=rows["resource"]))
+
+
 def all_examples():
     examples = {split: examples_of(read(split, "train")) for split in OPEN}
-    return examples | {"generated": examples_of(tw.read(generate(1500, users=30)), rounds=2)}
+    return examples | {"generated": examples_of(generated(), rounds=5)}
 
 
 def grow(examples, left_out=None):

@@ -10,7 +10,7 @@ import numpy as np
 from attrs.converters import optional
 
 import tagweave as tw
-from tagweave_plugins.embedders.default import default_embedder
+from tagweave_plugins.embedders.default import as_embedder, default_embedder
 from tagweave_plugins.learning.learned import FEWEST_POSTS, LARGE, Learned
 from tagweave_plugins.learning.mixture import Mixture
 from tagweave_plugins.learning.new_tags.model import NewTags, NewTagsModel
@@ -19,12 +19,12 @@ from tagweave_plugins.learning.ranker import Ranker
 from tagweave_plugins.recommenders.text.semantic import Semantic
 from tagweave_plugins.shared.language import analyzer_for, language_named, language_of
 
-# From this many posts on, the collection's own trees score its tags without the prior.
-_ENOUGH_POSTS = 2_000
+# The prior's share of a probability, by the number of posts. The collection's trees have the rest.
+_PRIOR_SHARES = {FEWEST_POSTS: 1.0, 400: 0.35, 1_500: 0.2, 2_000: 0.0}
 # The collection's own trees have seen few unused tags, so those stay mostly with the prior.
 _PRIOR_SHARE_OF_UNUSED_TAGS = 0.8
-# Character n-grams cost ten times what words do, and add less the more posts there are.
-_MOST_POSTS_FOR_NGRAMS = 20_000
+# Beyond this, twice the trees pay off, and character n-grams no longer repay their cost.
+_MANY_POSTS = 20_000
 
 
 @attrs.frozen(eq=False)
@@ -52,10 +52,6 @@ def _recommenders(specs: str | Sequence[str | tw.Recommender]) -> tuple[tw.Recom
     return tuple(tw.resolve("recommender", spec) for spec in listed)
 
 
-def _embedder(spec: str | tw.Embedder | None) -> tw.Embedder | None:
-    return None if spec is None else tw.resolve("embedder", spec)
-
-
 @attrs.frozen(kw_only=True)
 class Auto:
     """The default: a learned hybrid of the recommenders that suit the data.
@@ -78,7 +74,7 @@ class Auto:
     learn: bool = True
     plus: tuple[tw.Recommender, ...] = attrs.field(default=(), converter=_recommenders)
     language: str | None = attrs.field(default=None, converter=optional(language_named))
-    embedder: tw.Embedder | None = attrs.field(default=None, converter=_embedder)
+    embedder: tw.Embedder | str | None = attrs.field(default=None, converter=as_embedder)
 
     def fit(self, data: tw.Folksonomy, context: tw.Context) -> AutoModel:
         settled = self._settled(data)
@@ -99,10 +95,11 @@ class Auto:
     def _known_tags(self, data: tw.Folksonomy, context: tw.Context) -> Ranker | Mixture:
         if not self.learn or len(data) <= FEWEST_POSTS:
             return self._prior(data, context)
-        own = context.fit(Learned(self._members(data), folds=4 if len(data) > LARGE else 8))
+        folds, trees = 4 if len(data) > LARGE else 8, 300 if len(data) > _MANY_POSTS else 150
+        own = context.fit(Learned(self._members(data), folds=folds, trees=trees))
         if not isinstance(own, Ranker):  # The held-out posts left nothing to learn.
             return self._prior(data, context)
-        share = np.interp(np.log(len(data)), np.log([FEWEST_POSTS, _ENOUGH_POSTS]), [1, 0])
+        share = np.interp(len(data), list(_PRIOR_SHARES), list(_PRIOR_SHARES.values()))
         is_unused = data.suggestible & (data.tag_use == 0)
         shares = np.maximum(share, is_unused * _PRIOR_SHARE_OF_UNUSED_TAGS)
         return Mixture(self._prior(data, context), own, shares) if shares.any() else own
@@ -110,7 +107,7 @@ class Auto:
     def _prior(self, data: tw.Folksonomy, context: tw.Context) -> Ranker:
         extra = list(self.plus)
         if self.embedder and (len(data) == 0 or data.content.has(["title", "description"]).any()):
-            extra += [Semantic(by=by, embedder=self.embedder) for by in ("names", "posts")]
+            extra += [Semantic(by=by, embedder=self.embedder) for by in ("names", "regression")]
         prior = Prior(str(self.language), tuple(extra))
         return prior.ranker(context, shipped_forest(), adapt=self.learn)
 
@@ -120,7 +117,7 @@ class Auto:
         shared_resources = np.count_nonzero(of_resource > 1) > 0.02 * len(data)
         titles, descriptions = (data.content.has([name]).any() for name in ("title", "description"))
         urls = any(data.content.texts(["url"]))
-        ngrams = (titles or urls) and len(data) <= _MOST_POSTS_FOR_NGRAMS
+        ngrams = (titles or urls) and len(data) <= _MANY_POSTS
         semantic = self.embedder is not None and (titles or descriptions)
         heaviest = max(tw.row_lengths(data.user_posts).max(initial=0), of_resource.max(initial=0))
         last = LAST_POSTS if heaviest > LAST_POSTS else None
@@ -142,6 +139,8 @@ class Auto:
             f"linear(fields=title, {words})": titles and descriptions,
             f"tag_match(fields=title, {words})": titles and descriptions,
             "linear(fields=[title, url], analyzer=ngrams, tags_per_word=32)": ngrams,
+            "content_knn(fields=[title, url], analyzer=ngrams)": ngrams and not descriptions,
+            "tag_match(fields=[title, url], analyzer=ngrams)": ngrams and not descriptions,
         }
         by_meaning = {
             Semantic(by="posts"): semantic,

@@ -17,14 +17,16 @@ from tagweave_plugins.learning.candidates import BEYOND
 # The weights are for four terms that calibrate, and then one for each member.
 _CALIBRATION_TERMS = 4
 # How far a weight is expected to move from its start: the deviations of a Gaussian prior.
-_CALIBRATION_SPREAD = (0.3, 0.1, 0.6, 1.0)
-_KNOWN_SPREAD, _EXTRA_SPREAD = 0.05, 0.2
+_CALIBRATION_SPREAD = (0.2, 0.05, 0.6, 1.0)
+_KNOWN_SPREAD, _EXTRA_SPREAD = 0.1, 0.25
 _EXTRA_WEIGHT = 0.5
 _NEWTON_STEPS = 8
 
 
 @attrs.frozen(eq=False)
 class Correction:
+    """The `weights` of the terms, and the `spreads` within which each is expected to move."""
+
     weights: tw.Floats
     spreads: tw.Floats
 

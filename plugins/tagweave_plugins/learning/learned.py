@@ -46,7 +46,7 @@ class Learned:
     Args:
         members: The recommenders that put tags forward.
         folds: How many sets of posts are held out, one after another.
-        trees: The most trees that are grown. Few held-out posts get fewer.
+        trees: How many trees are grown. The fewer they are, the larger a step each one takes.
     """
 
     members: tuple[tw.Recommender, ...] = attrs.field(converter=tw.members)
@@ -80,9 +80,11 @@ class Learned:
     ) -> tuple[Forest, Forest | None]:
         """The main forest and, given enough examples, the one for queries with chosen tags."""
         features, ranks, labels, begun, chosen_features = examples
-        keep, offsets = thinned(ranks, labels, random, kept_ranks=max(2, 1e6 / len(labels)))
-        seed = int(random.integers(2**31))
-        forest = Forest.grow(features[keep], labels[keep], offsets[keep], self.trees, seed)
+        keep, offsets = thinned(ranks, labels, random, kept_ranks=max(2, 4e5 / len(labels)))
+        seed, rate = int(random.integers(2**31)), np.clip(15 / self.trees, 0.06, 0.1)
+        forest = Forest.grow(
+            features[keep], labels[keep], offsets[keep], self.trees, seed, learning_rate=rate
+        )
         if labels[begun].sum() < _FEWEST_HITS_WITH_CHOSEN_TAGS:
             return forest, None
         odds = starting_odds(ranks[begun]) + forest.predict(features[begun])

@@ -1,8 +1,8 @@
-"""How a text mentions a tag's name, aliases or description. None of this needs any post."""
+"""How a text mentions a tag's name, aliases or description."""
 
 from __future__ import annotations
 
-from itertools import pairwise
+from itertools import chain, pairwise
 from typing import Literal
 
 import attrs
@@ -10,7 +10,7 @@ import numpy as np
 
 import tagweave as tw
 from tagweave_plugins.analyzers.words import Ngrams, Plain
-from tagweave_plugins.recommenders.text.tag_match import NameIndex, Names, word_sets
+from tagweave_plugins.recommenders.text.tag_match import NameIndex, Names, PastMatches, tag_words
 from tagweave_plugins.shared.language import iso_code
 
 _ALL_TEXT = ("title", "description", "url")
@@ -30,21 +30,28 @@ class Mention:
     measure: Literal["presence", "count", "earliness", "adjacency"] = "presence"
 
     def score(self, queries: tw.Queries) -> tw.Scores:
-        values: list[float] = []
-        codes, lengths = [], []
-        for words in queries.words(self.fields, self.analyzer):
-            found = self.names.words.codes(_pairs(words) if self.measure == "adjacency" else words)
-            distinct, first, count = np.unique(found, return_index=True, return_counts=True)
-            known = distinct >= 0
-            if self.measure == "count":
-                values += np.log1p(count[known]).tolist()
-            elif self.measure == "earliness":
-                values += (5 / (5 + first[known])).tolist()
-            else:
-                values += [1.0] * int(known.sum())
-            codes += distinct[known].tolist()
-            lengths.append(known.sum())
-        return self.names.means(tw.from_rows(values, codes, lengths, len(self.names.words)))
+        key = self.fields, self.names
+        if key not in queries.memo:
+            queries.memo[key] = self._occurrences(queries)
+        counts, first = queries.memo[key]
+        if self.measure == "count":
+            return self.names.means(tw.with_values(counts, np.log1p(counts.data)))
+        values = 5 / (5 + first) if self.measure == "earliness" else np.ones(counts.nnz)
+        return self.names.means(tw.with_values(counts, values))
+
+    def _occurrences(self, queries: tw.Queries) -> tuple[tw.Matrix, tw.Codes]:
+        """Queries × the names' words: their counts, and the place where each first stands."""
+        texts = queries.words(self.fields, self.analyzer)
+        if self.measure == "adjacency":
+            texts = list(map(_pairs, texts))
+        codes, width = self.names.words.codes(chain.from_iterable(texts)), len(self.names.words)
+        known = np.flatnonzero(codes >= 0)
+        starts = np.cumsum([0, *map(len, texts)])
+        keys = (starts.searchsorted(known, side="right") - 1) * width + codes[known]
+        keys, first, counts = np.unique(keys, return_index=True, return_counts=True)
+        rows, words = np.divmod(keys, max(width, 1))
+        found = tw.from_rows(counts, words, np.bincount(rows, minlength=len(texts)), width)
+        return found, known[first] - starts[rows]
 
 
 def _pairs(words: list[str]) -> list[str]:
@@ -61,9 +68,10 @@ class _Pairs:
         return _pairs(self.analyzer.words(text))
 
 
-def mentions(context: tw.Context, analyzer: tw.Analyzer) -> dict[str, Mention]:
+def mentions(context: tw.Context, analyzer: tw.Analyzer) -> dict[str, Mention | None]:
     """The ways in which a text may mention a tag, under the names that explanations give them."""
     words, pairs, ngrams = (context.fit(Names(a)) for a in (analyzer, _Pairs(analyzer), Ngrams()))
+    described = _descriptions(context, analyzer)
     return {
         "the tag's name in the text": Mention(_ALL_TEXT, analyzer, words),
         "the tag's name in the title": Mention(("title",), analyzer, words),
@@ -71,16 +79,34 @@ def mentions(context: tw.Context, analyzer: tw.Analyzer) -> dict[str, Mention]:
         "the tag's name, early in the text": Mention(_ALL_TEXT, analyzer, words, "earliness"),
         "the tag's name as a phrase": Mention(_ALL_TEXT, analyzer, pairs, "adjacency"),
         "parts of the tag's name": Mention(("title", "url"), Ngrams(), ngrams),
-        "the tag's description": Mention(_ALL_TEXT, analyzer, _descriptions(context, analyzer)),
+        "the tag's description": described and Mention(_ALL_TEXT, analyzer, described),
     }
 
 
-def _descriptions(context: tw.Context, analyzer: tw.Analyzer) -> NameIndex:
+def _descriptions(context: tw.Context, analyzer: tw.Analyzer) -> NameIndex | None:
     """An index in which a word counts for more the fewer descriptions have it."""
-    words, has = word_sets(context.data.tag_descriptions, analyzer)
+    if not any(context.data.tag_descriptions):
+        return None
+    words, has = tag_words(context.data, analyzer, of="descriptions")
     rarity = 1 / np.sqrt(np.bincount(has.indices, minlength=len(words)))
     shares = tw.shares(tw.with_values(has, rarity[has.indices]))
     return NameIndex(words, shares.T.tocsr(), np.zeros(0, int))
+
+
+def match_features(context: tw.Context, analyzer: tw.Analyzer) -> tw.Floats:
+    """Four features per tag, of how often its whole name in a text meant that the tag was used.
+
+    They are its hits, its misses, its precision, and the mean precision of all tags. Only texts
+    that came once the tag was known count, since the post that coined a tag is always a hit.
+    """
+    data, past = context.data, context.fit(PastMatches(analyzer=analyzer))
+    first_use = np.full(len(data.tags), len(data))
+    np.minimum.at(first_use, data.post_tags.indices, tw.row_of_entries(data.post_tags))
+    counts = past.is_whole * (data.listed[past.tag] | (past.post > first_use[past.tag]))
+    hits, tries = (np.bincount(past.tag, counts * n, len(data.tags)) for n in (past.right, 1))
+    overall = (np.sum(hits / (tries + 1)) + 1) / (np.sum(tries / (tries + 1)) + 2)
+    precision = (hits + 2 * overall) / (tries + 2)
+    return np.column_stack([hits, tries - hits, precision, np.full(len(hits), overall)])
 
 
 def name_features(data: tw.Folksonomy, language: str) -> tw.Floats:

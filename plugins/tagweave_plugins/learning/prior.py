@@ -18,7 +18,7 @@ from tagweave_plugins.learning.base_models import BaseModels
 from tagweave_plugins.learning.correction import Correction, terms_of
 from tagweave_plugins.learning.forest import Forest
 from tagweave_plugins.learning.history import History
-from tagweave_plugins.learning.mentions import mentions, name_features
+from tagweave_plugins.learning.mentions import match_features, mentions, name_features
 from tagweave_plugins.learning.ranker import Ranker
 from tagweave_plugins.recommenders.cooccurring import Cooccurring
 from tagweave_plugins.recommenders.counting import Popular, ResourceTags
@@ -30,7 +30,7 @@ from tagweave_plugins.shared.language import analyzer_for
 
 # No query looks at more posts of its user or resource, so the heaviest are answered quickly too.
 LAST_POSTS = 5_000
-_FOLDS, _SHARE_PER_FOLD = 3, 0.18
+_FOLDS, _SHARE_PER_FOLD = 3, 0.22
 
 
 @functools.cache
@@ -48,23 +48,24 @@ class Prior:
 
     def ranker(self, context: tw.Context, forest: Forest, *, adapt: bool) -> Ranker:
         """With `adapt`, the probabilities are corrected on some held-out posts."""
-        ranker = Ranker(self.base_models(context), forest)
+        of_names = name_features(context.data, self.language)
+        ranker = Ranker(self.base_models(context, of_names), forest)
         known = len(ranker.base.members) - len(self.extra)
         correction = Correction.initial(known, len(self.extra))
         examples = []
         random = context.random("prior")
         for fold in holdout.folds(context.data, _FOLDS * adapt, random, _SHARE_PER_FOLD):
-            base = self.base_models(context.on(fold.train), ranker.base)
+            base = self.base_models(context.on(fold.train), of_names)
             batches = holdout.batches(holdout.questions(fold.test), fold.train)
             for _, table, labels in base.examples(batches):
                 odds = ranker.odds(table)
                 examples.append((terms_of(base, table, odds), odds, labels))
         if examples:
             correction = correction.fitted(*map(np.concatenate, zip(*examples, strict=True)))
-        return attrs.evolve(ranker, correction=correction)
+        return attrs.evolve(ranker, correction=correction) if correction.weights.any() else ranker
 
-    def base_models(self, context: tw.Context, whole: BaseModels | None = None) -> BaseModels:
-        """The trees depend on the members' order. A fold borrows features from the `whole`."""
+    def base_models(self, context: tw.Context, of_names: tw.Floats) -> BaseModels:
+        """The members, in the order that the trees were grown on. Folds share `of_names`."""
         data, analyzer = context.data, analyzer_for(self.language)
         members = {
             "popular": Popular(k=50),
@@ -84,5 +85,5 @@ class Prior:
         named |= mentions(context, analyzer)
         for label, member in zip(tw.labels(self.extra), self.extra, strict=True):
             named[f"{label} (added)" if label in named else label] = fitted(member)
-        features = whole.tag_features if whole else name_features(data, self.language)
+        features = np.hstack([of_names, match_features(context, analyzer)], dtype=np.float32)
         return BaseModels(tuple(named), tuple(named.values()), History(data), features)

@@ -5,6 +5,7 @@ from attrs.validators import ge
 
 import tagweave as tw
 from tagweave_plugins.recommenders.counting import most_used_tags
+from tagweave_plugins.shared.products import product
 
 
 @attrs.frozen(eq=False)
@@ -19,7 +20,7 @@ class CooccurringModel:
         if queries.chosen.nnz:
             undecided = tw.row_sums(queries.chosen) == 0
             seeds = tw.shares(queries.chosen) + tw.scale_rows(seeds, undecided)
-        return seeds @ self.companions
+        return product(seeds, self.companions)
 
 
 @attrs.frozen(kw_only=True)

@@ -6,7 +6,7 @@ from attrs.validators import ge, gt, le
 
 import tagweave as tw
 from tagweave_plugins.analyzers.words import Ngrams
-from tagweave_plugins.recommenders.text.tag_match import word_sets
+from tagweave_plugins.recommenders.text.tag_match import tag_words
 
 _TAGS_PER_TRIGRAM = 300
 
@@ -43,8 +43,8 @@ class Lookalikes:
     likeness: float = attrs.field(default=0.35, validator=[gt(0), le(1)])
 
     def fit(self, data: tw.Folksonomy, context: tw.Context) -> LookalikesModel:
-        used = np.where(data.tag_use > 0, data.tags.names, "").tolist()
-        names = tw.unit_rows(word_sets(used, Ngrams(n=3))[1])
+        used = np.where(data.tag_use > 0, np.arange(len(data.tags)), -1)
+        names = tw.unit_rows(tw.pick_rows(tag_words(data, Ngrams(n=3))[1], used))
         by_use = tw.scale_rows(names.sign(), data.tag_use).T.tocsr()
         listed = tw.top(by_use, _TAGS_PER_TRIGRAM, precedence=data.tag_precedence)
         index = tw.with_values(listed, tw.row_maxima(names)[listed.indices])

@@ -6,6 +6,7 @@ from attrs.validators import ge, le, optional
 
 import tagweave as tw
 from tagweave_plugins.recommenders.cooccurring import Cooccurring, CooccurringModel
+from tagweave_plugins.shared.products import product
 from tagweave_plugins.shared.rows import tails
 
 # The tag that goes best with the resource counts 1 + this many times.
@@ -25,7 +26,7 @@ class RecencyModel:
         ages = np.repeat(queries.time, tw.row_lengths(posts)) - self.time[posts.indices]
         # fmax makes an unknown age zero, so that without any times each use counts once.
         posts.data = (np.fmax(ages, 0) + 1) ** -self.decay
-        activation = posts @ self.post_tags
+        activation = product(posts, self.post_tags)
         if self.association is None:
             return activation
         seeds = tw.pick_rows(self.association.resource_shares, queries.resource)

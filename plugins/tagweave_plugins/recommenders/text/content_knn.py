@@ -7,6 +7,7 @@ import numpy as np
 from attrs.validators import ge, in_, optional
 
 import tagweave as tw
+from tagweave_plugins.shared.products import product
 from tagweave_plugins.shared.rows import row_products, tails
 
 _RESOURCES_PER_WORD = 1000
@@ -15,7 +16,7 @@ _RESOURCES_PER_WORD = 1000
 def vote(similarities: tw.Scores, k: int, tags: tw.Matrix) -> tw.Matrix:
     """The tags of each query's `k` nearest, by the square of their similarity."""
     nearest = tw.top(similarities, k)
-    return tw.with_values(nearest, nearest.data**2 / k) @ tags
+    return product(tw.with_values(nearest, nearest.data**2 / k), tags)
 
 
 def tags_per_post(data: tw.Folksonomy) -> tw.Matrix:
@@ -51,7 +52,7 @@ class EveryonesModel:
 
     def score(self, queries: tw.Queries) -> tw.Scores:
         vectors = query_vectors(self.tfidf, queries)
-        return vote(vectors @ self.word_resources, self.k, self.resource_tags)
+        return vote(product(vectors, self.word_resources), self.k, self.resource_tags)
 
 
 @attrs.frozen(eq=False)

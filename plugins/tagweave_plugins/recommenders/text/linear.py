@@ -14,6 +14,7 @@ import tagweave as tw
 from tagweave_plugins.recommenders.counting import most_used_tags
 from tagweave_plugins.recommenders.text.content_knn import query_vectors
 from tagweave_plugins.shared.compiled import Rows, arrays, kernel
+from tagweave_plugins.shared.products import product
 
 _NEGLIGIBLE = 0.002
 _SHUFFLE = 0.3
@@ -25,7 +26,7 @@ class LinearModel:
     weights: tw.Matrix
 
     def score(self, queries: tw.Queries) -> tw.Scores:
-        scores = query_vectors(self.tfidf, queries) @ self.weights
+        scores = product(query_vectors(self.tfidf, queries), self.weights)
         # A softplus keeps the order of the tags that fall just short of zero.
         scores.data = np.logaddexp(0, 20 * scores.data) / 20
         return scores

@@ -2,25 +2,39 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from typing import ClassVar
+from itertools import chain
+from typing import ClassVar, Literal, NamedTuple
 
 import attrs
 import numpy as np
 
 import tagweave as tw
 from tagweave_plugins.recommenders.text.content_knn import tags_per_post
+from tagweave_plugins.shared.products import product
 
 # A tag's record starts as if it had been matched this often, with the average success.
 _PRIOR_MATCHES = 2
 _NEWEST_RESOURCES = 100_000
 
 
-def word_sets(texts: Sequence[str], analyzer: tw.Analyzer) -> tuple[tw.Vocabulary, tw.Matrix]:
-    """The words in some texts, and which text has which (texts × words)."""
-    sets = [sorted(set(analyzer.words(text))) if text else [] for text in texts]
-    words, codes = tw.Vocabulary.of([word for found in sets for word in found])
-    return words, tw.from_rows(np.ones(len(codes)), codes, list(map(len, sets)), len(words))
+def tag_words(
+    data: tw.Folksonomy, analyzer: tw.Analyzer, of: Literal["names", "descriptions"] = "names"
+) -> tuple[tw.Vocabulary, tw.Matrix]:
+    """The words in the tags' texts, and which text has which (texts × words).
+
+    With `names`, every tag's own name comes first, and then the aliases. The result is kept where
+    subsets of the posts find it, since they have the same tags.
+    """
+    key, memo = (data.tags, of, repr(analyzer)), data.content.memo
+    if key not in memo:
+        names = chain(data.tags.names.tolist(), *data.tag_aliases)
+        texts = names if of == "names" else data.tag_descriptions
+        sets = [sorted(set(analyzer.words(text))) if text else [] for text in texts]
+        words, codes = tw.Vocabulary.of(list(chain.from_iterable(sets)))
+        lengths = list(map(len, sets))
+        memo[key] = words, tw.from_rows(np.ones(len(codes)), codes, lengths, len(words))
+    words, text_words = memo[key]
+    return words, text_words
 
 
 @attrs.frozen(eq=False)
@@ -37,7 +51,7 @@ class NameIndex:
 
     def means(self, values: tw.Matrix) -> tw.Matrix:
         """From texts × words to texts × tags: the mean value over the words of the best name."""
-        found = values @ self.shares
+        found = product(values, self.shares)
         if len(self.owners) == 0:
             return found
         height, tags = found.shape[0], found.shape[1] - len(self.owners)
@@ -55,11 +69,11 @@ class Names:
     analyzer: tw.Analyzer
 
     def fit(self, data: tw.Folksonomy, context: tw.Context) -> NameIndex:
-        names = np.where(data.suggestible, data.tags.names, "").tolist()
-        aliases = [alias for of_tag in data.tag_aliases for alias in of_tag]
-        owners = np.repeat(np.arange(len(names)), [len(of_tag) for of_tag in data.tag_aliases])
-        words, name_words = word_sets(names + aliases, self.analyzer)
-        return NameIndex(words, tw.shares(name_words).T.tocsr(), owners)
+        words, name_words = tag_words(data, self.analyzer)
+        owners = np.repeat(np.arange(len(data.tags)), list(map(len, data.tag_aliases)))
+        names = np.arange(name_words.shape[0])
+        names[np.flatnonzero(~data.suggestible)] = -1
+        return NameIndex(words, tw.shares(tw.pick_rows(name_words, names)).T.tocsr(), owners)
 
 
 @attrs.frozen(eq=False)
@@ -84,6 +98,34 @@ def _matches(counts: tw.Matrix, names: NameIndex) -> tuple[tw.Matrix, tw.Codes]:
     return found, (found.data > 0.9999).astype(int)
 
 
+class Matches(NamedTuple):
+    """For each match: the post with the text, the tag, and the `share` of its words that occur.
+
+    `right` is the share of that resource's posts that have the tag.
+    """
+
+    post: tw.Codes
+    tag: tw.Codes
+    share: tw.Floats
+    is_whole: tw.Codes
+    right: tw.Floats
+
+
+@attrs.frozen(kw_only=True)
+class PastMatches(tw.ReadsText):
+    """Finds the tags' names in the texts of the newest training resources."""
+
+    def fit(self, data: tw.Folksonomy, context: tw.Context) -> Matches:
+        names, documents = context.fit(Names(self.analyzer)), self.documents(context)
+        in_texts = documents.tfidf.words.codes(names.words.names.tolist())
+        to_name_words = tw.one_hot(in_texts, len(documents.tfidf.words)).T.tocsr()
+        newest = np.argsort(data.describing_post, kind="stable")[-_NEWEST_RESOURCES:]
+        found, whole = _matches(documents.resource_words[newest] @ to_name_words, names)
+        resource = newest[tw.row_of_entries(found)]
+        right = tw.values_at(tags_per_post(data), resource, found.indices)
+        return Matches(data.describing_post[resource], found.indices, found.data, whole, right)
+
+
 @attrs.frozen(kw_only=True)
 class TagMatch(tw.ReadsText):
     """The tags whose names or aliases are in the text, by how often that was right before."""
@@ -91,16 +133,12 @@ class TagMatch(tw.ReadsText):
     needs_posts: ClassVar[bool] = False
 
     def fit(self, data: tw.Folksonomy, context: tw.Context) -> TagMatchModel:
-        names, documents = context.fit(Names(self.analyzer)), self.documents(context)
-        in_texts = documents.tfidf.words.codes(names.words.names.tolist())
-        to_name_words = tw.one_hot(in_texts, len(documents.tfidf.words)).T.tocsr()
-        newest = np.argsort(data.describing_post, kind="stable")[-_NEWEST_RESOURCES:]
-        found, whole = _matches(documents.resource_words[newest] @ to_name_words, names)
-        right = tw.values_at(tags_per_post(data), newest[tw.row_of_entries(found)], found.indices)
-        cells, size = whole * len(data.tags) + found.indices, 2 * len(data.tags)
-        hits, tries = (np.bincount(cells, n, size).reshape(2, -1) for n in (right, found.data))
+        past = context.fit(PastMatches(fields=self.fields, analyzer=self.analyzer))
+        cells, size = past.is_whole * len(data.tags) + past.tag, 2 * len(data.tags)
+        hits, tries = (np.bincount(cells, n, size).reshape(2, -1) for n in (past.right, past.share))
         # The average is over tags, not matches, or a few common words would set it.
         rates = (hits * tw.reciprocal(tries)).clip(max=1).sum(axis=1, keepdims=True)
         prior = (rates + np.array([[0.1], [0.5]])) / ((tries > 0).sum(axis=1, keepdims=True) + 1)
         precision = (hits + _PRIOR_MATCHES * prior) / (tries + _PRIOR_MATCHES)
+        names = context.fit(Names(self.analyzer))
         return TagMatchModel(self.fields, self.analyzer, names, precision)
