@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from itertools import chain
 from typing import Any, TypeAlias
 
 import numpy as np
+import pandas as pd
 
 import tagweave as tw
 from tagweave_plugins.tagging.promise import Calibration, Proposals
@@ -22,12 +23,19 @@ _LARGEST_FOLD, _MOST_FOLDS, _ENOUGH_ITEMS = 2_000, 5, 300
 _ENOUGH_UNSEEN = 50
 
 
-def folds(posts: tw.Folksonomy) -> list[tw.Fold]:
-    """The newest posts, in runs that are each to be tagged by a model of the older ones alone."""
+def folds(posts: tw.Folksonomy, waiting: Sequence[Mapping[str, Any]] = ()) -> list[tw.Fold]:
+    """The newest posts, in runs that are each to be tagged by a model of the older ones alone.
+
+    `waiting` are the untagged items. If most of them are no newer than those posts, each of their
+    users' own newest posts are taken instead, so that the busiest users do not stand for all.
+    """
     size = min(math.ceil(len(posts) / 10), _LARGEST_FOLD)
     if len(posts) <= size:
         return []
     newest_first = _newest_first(posts)
+    start = posts.time[newest_first[size - 1]]
+    if sum(item["time"] >= start for item in waiting) < len(waiting) / 2:
+        newest_first = _by_turns(posts, newest_first, [item["user"] for item in waiting])
     count = min(math.ceil(_ENOUGH_ITEMS / size), _MOST_FOLDS, len(posts) // (2 * size))
     return [
         tw.Fold(posts.subset(newest_first[end:]), posts.subset(newest_first[end - size : end]))
@@ -36,14 +44,17 @@ def folds(posts: tw.Folksonomy) -> list[tw.Fold]:
 
 
 def train_calibrated(
-    posts: tw.Folksonomy, recommender: tw.Recommender, ask: Ask
+    posts: tw.Folksonomy,
+    recommender: tw.Recommender,
+    ask: Ask,
+    waiting: Sequence[Mapping[str, Any]],
 ) -> tuple[tw.Model, Calibration]:
     """A model of all the posts, and its calibration. The two are fitted side by side."""
 
     def work(fold: tw.Fold | None) -> Any:
         return _test_fold(fold, recommender, ask) if fold else tw.train(posts, recommender)
 
-    model, *tests = tw.parallel(work, [None, *folds(posts)])
+    model, *tests = tw.parallel(work, [None, *folds(posts, waiting)])
     return model, _calibration(tests)
 
 
@@ -66,6 +77,15 @@ def calibrate_given(model: tw.Model, posts: tw.Folksonomy, ask: Ask) -> tuple[Ca
 def _newest_first(posts: tw.Folksonomy) -> tw.Codes:
     """Posts without a time count as the oldest, in a random order."""
     return np.lexsort((np.random.default_rng(0).random(len(posts)), -posts.time))
+
+
+def _by_turns(posts: tw.Folksonomy, order: tw.Codes, users: list[str]) -> tw.Codes:
+    """The order in which users take turns, each as often as they are named. Others come last."""
+    codes = posts.users.codes(users)
+    shares = np.bincount(codes[codes >= 0], minlength=len(posts.users))
+    user = posts.user[order]
+    turn = pd.Series(user).groupby(user).cumcount().to_numpy() + 1
+    return order[np.argsort(-shares[user] / turn, kind="stable")]
 
 
 def _names(posts: tw.Folksonomy, without_users: bool) -> list[tuple[str, str]]:

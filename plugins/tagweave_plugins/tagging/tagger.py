@@ -68,7 +68,8 @@ class Tagger:
                 )
         elif rows or collection.vocabulary:
             posts = posts.with_vocabulary(collection.vocabulary)
-            model, calibration = held_out.train_calibrated(posts, basis, ask)
+            waiting = [i.fields for i in collection.items.values() if collection.is_untagged(i)]
+            model, calibration = held_out.train_calibrated(posts, basis, ask, waiting)
         else:
             raise tw.DataError(
                 f"{collection.path} has no tags of your own to learn from; tag some items, "

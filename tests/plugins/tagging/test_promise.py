@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 import tagweave as tw
+from helpers import post
 from tagweave_plugins.tagging import held_out
 from tagweave_plugins.tagging.promise import Calibration, Proposals
 
@@ -82,3 +83,12 @@ def test_each_held_out_post_is_newer_than_all_that_its_model_learns_from(make_ro
     folds = held_out.folds(tw.read(make_rows(size, 0)))
     assert len({time for fold in folds for time in fold.test.time}) == tested
     assert all(fold.train.time.max() < fold.test.time.min() for fold in folds)
+
+
+@pytest.mark.parametrize(("time", "users"), [(1000, {"busy"}), (5, {"ann", "bob"})])
+def test_older_untagged_items_are_judged_by_their_own_users_newest_posts(time, users):
+    names = ["ann", "bob"] * 20 + ["busy"] * 60
+    posts = tw.read([post(name, f"r{n}", "a", n + 1) for n, name in enumerate(names)])
+    test = held_out.folds(posts, [{"user": user, "time": time} for user in ("ann", "bob")])[0].test
+    assert set(test.to_frame()["user"]) == users
+    assert test.time.min() > 30
