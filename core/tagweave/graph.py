@@ -16,7 +16,6 @@ from tagweave.data.sparse import (
     Matrix,
     from_rows,
     row_lengths,
-    row_maxima,
     row_of_entries,
     shares,
     with_values,
@@ -161,9 +160,9 @@ class Graph:
     @cached_property
     def transitions(self) -> Matrix:
         """The weights with each row scaled to sum to 1. A node that no edge leaves has no entry."""
-        # Dividing by a power of two is exact, and brings a row of any scale to where sums are safe.
-        exponents = np.frexp(row_maxima(self.weights))[1].repeat(row_lengths(self.weights))
-        return shares(with_values(self.weights, np.ldexp(self.weights.data, -exponents)))
+        # A tiny degree has no reciprocal, so this divides where `shares` would multiply.
+        degrees = self.nodes.degrees.repeat(row_lengths(self.weights))
+        return with_values(self.weights, self.weights.data / degrees)
 
 
 def build_graph(edges: Edges) -> Graph:
@@ -189,6 +188,8 @@ def build_graph(edges: Edges) -> Graph:
     ends = np.cumsum(list(sizes.values())).tolist()
     spans = {kind: (end - sizes[kind], end) for kind, end in zip(sizes, ends, strict=True)}
     degrees = weights @ np.ones(ends[-1])
+    if np.isinf(degrees).any():
+        raise PluginError("the weights of one node's edges add up to more than 1e308")
     connected = degrees > 0
     connected[weights.indices] = True
     return Graph(

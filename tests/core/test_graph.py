@@ -31,7 +31,7 @@ def test_directed_edges_are_never_mirrored():
     assert graph.directed
 
 
-@pytest.mark.parametrize("scale", [5e-324, 1e-300, 1, 5e307])
+@pytest.mark.parametrize("scale", [5e-324, 1e-300, 1, 1e307])
 def test_transitions_do_not_depend_on_the_scale(scale):
     graph = tw.build_graph(tw.Edges({("user", "tag"): [[scale, 3 * scale]]}, item=tw.ByUser()))
     assert not graph.directed
@@ -46,6 +46,7 @@ def test_transitions_do_not_depend_on_the_scale(scale):
         ({("user", "tag"): [[1, 1]], ("tag", "user"): [[1, 1]]}, "both 2 and 1 tag nodes"),
         ({("user", "tag"): [[-1]]}, "negative"),
         ({("user", "tag"): [[np.nan]]}, "not finite"),
+        ({("user", "tag"): [[1e308, 1e308]], ("user", "resource"): [[1]]}, "add up to more"),
         ({("user", "tag"): [[1]]}, "no block has resource nodes"),
     ],
 )
