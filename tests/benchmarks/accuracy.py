@@ -3,7 +3,8 @@
     python tests/benchmarks/accuracy.py TASK [SPLIT ...]
 
 The tasks `test`, `others`, `names` and `learning` read the test posts. The rest read only the
-training files, and choices are made on those: `validation`, `cold_start`, `ablation`, `chosen`.
+training files, and choices are made on those: `validation`, `cold_start`, `ablation`, `chosen`
+and `unseen`.
 """
 
 import os
@@ -121,6 +122,23 @@ def chosen(split):
     show(split, "chosen", tw.Result.of(folds, aware, label="chosen"))
 
 
+def unseen(split):
+    """Posts that the shared model has not seen: private ones, and ones that were learned since."""
+    data = read(split, "train")
+    rows = data.to_frame()[-5000:]
+    past, asked = rows[:-400], rows[-400:]
+    models = {
+        f"{start} posts, then 300 learned": tw.train(past[-300 - start : -300]).learn(past[-300:])
+        for start in (10, 1000)
+    }
+    if len(data.users) > 1:
+        private = np.random.default_rng(0).random(len(past)) < 0.5
+        models["half of the posts private"] = tw.train(past.assign(private=private))
+    for label, model in models.items():
+        answers = model.suggest_many(asked.drop(columns="tags"), 10)
+        show(split, label, tw.Result.of([tw.Fold(data, tw.read(asked))], answers, label=label))
+
+
 def learning(split):
     """Replay the test posts: with a model left as trained, one that learns, and refits."""
     train, test = read(split, "train"), read(split, "test").to_frame()
@@ -141,7 +159,7 @@ def learning(split):
 
 
 if __name__ == "__main__":
-    tasks = test, others, names, validation, cold_start, ablation, chosen, learning
+    tasks = test, others, names, validation, cold_start, ablation, chosen, unseen, learning
     task = {task.__name__: task for task in tasks}[sys.argv[1]]
     for name in sys.argv[2:] or SPLITS:
         task(name)

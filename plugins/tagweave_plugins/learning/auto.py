@@ -16,6 +16,7 @@ from tagweave_plugins.learning.mixture import Mixture
 from tagweave_plugins.learning.new_tags.model import NewTags, NewTagsModel
 from tagweave_plugins.learning.prior import LAST_POSTS, Prior, shipped_forest
 from tagweave_plugins.learning.ranker import Ranker
+from tagweave_plugins.learning.subject import Subject
 from tagweave_plugins.recommenders.text.semantic import Semantic
 from tagweave_plugins.shared.language import analyzer_for, language_named, language_of
 
@@ -29,22 +30,33 @@ _MANY_POSTS = 20_000
 
 @attrs.frozen(eq=False)
 class AutoModel:
+    """Scores the tags that exist, less for a text on another `subject`, and coins new ones."""
+
     probabilities: ClassVar[bool] = True
 
     known_tags: Ranker | Mixture
+    subject: Subject
     coiner: NewTagsModel
 
     def score(self, queries: tw.Queries) -> tw.Scores:
-        return self.known_tags.score(queries)
+        return _scaled(self.known_tags.score(queries), self.subject.factors(queries), queries)
 
     def explain(self, queries: tw.Queries) -> dict[str, tw.Scores]:
-        return self.known_tags.explain(queries)
+        parts, factors = self.known_tags.explain(queries), self.subject.factors(queries)
+        return {name: _scaled(part, factors, queries) for name, part in parts.items()}
 
     def new_tags(self, queries: tw.Queries) -> list[dict[str, float]]:
         return self.coiner.new_tags(queries)
 
     def is_new(self, tag: str) -> bool:
         return self.coiner.is_new(tag)
+
+
+def _scaled(scores: tw.Matrix, factors: tw.Floats, queries: tw.Queries) -> tw.Matrix:
+    """Each query's scores times its factor. A tag that no post has used is tied to no subject."""
+    is_used = queries.data.tag_use[scores.indices] > 0
+    of_entries = np.where(is_used, factors.repeat(tw.row_lengths(scores)), 1)
+    return tw.with_values(scores, scores.data * of_entries)
 
 
 def _recommenders(specs: str | Sequence[str | tw.Recommender]) -> tuple[tw.Recommender, ...]:
@@ -78,8 +90,9 @@ class Auto:
 
     def fit(self, data: tw.Folksonomy, context: tw.Context) -> AutoModel:
         settled = self._settled(data)
-        coiner = context.fit(NewTags(language=str(settled.language)))
-        return AutoModel(settled._known_tags(data, context), coiner)
+        language, known_tags = str(settled.language), settled._known_tags(data, context)
+        coiner = context.fit(NewTags(language=language))
+        return AutoModel(known_tags, Subject.of(context, language), coiner)
 
     def members(self, data: tw.Folksonomy) -> list[str]:
         """The specs of the members that the collection's own trees weigh, for this data."""

@@ -11,7 +11,7 @@ import numpy as np
 import tagweave as tw
 from tagweave_plugins.analyzers.words import Ngrams, Plain
 from tagweave_plugins.recommenders.text.tag_match import NameIndex, Names, PastMatches, tag_words
-from tagweave_plugins.shared.language import iso_code
+from tagweave_plugins.shared.language import word_frequencies
 
 _ALL_TEXT = ("title", "description", "url")
 
@@ -114,11 +114,7 @@ def name_features(data: tw.Folksonomy, language: str) -> tw.Floats:
 
     A name that is a common word of the language, such as `time`, is often there by chance.
     """
-    import wordfreq
-
-    code, names = iso_code(language), data.tags.names.tolist()
-    is_covered = code in wordfreq.available_languages("small")
-    frequency = wordfreq.get_frequency_dict(code if is_covered else "en", "small")
+    names, frequency = data.tags.names.tolist(), word_frequencies(language)
     rows = [
         (len(words), len(name), min((frequency.get(word, 0) for word in words), default=0))
         for name, words in zip(names, map(Plain().words, names), strict=True)

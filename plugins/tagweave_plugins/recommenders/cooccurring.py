@@ -5,7 +5,7 @@ from attrs.validators import ge
 
 import tagweave as tw
 from tagweave_plugins.recommenders.counting import most_used_tags
-from tagweave_plugins.shared.products import product
+from tagweave_plugins.shared.products import product, top_of_product
 
 
 @attrs.frozen(eq=False)
@@ -35,7 +35,9 @@ class Cooccurring:
     k: int = attrs.field(default=100, validator=ge(1))
 
     def fit(self, data: tw.Folksonomy, context: tw.Context) -> CooccurringModel:
-        together = data.tag_posts @ most_used_tags(data.post_tags, data, self.k + 1)
+        # One more is kept at first, since each tag is its own most frequent companion.
+        tags = most_used_tags(data.post_tags, data, self.k + 1)
+        together = top_of_product(data.tag_posts, tags, self.k + 1, data.tag_precedence)
         together.data[tw.row_of_entries(together) == together.indices] = 0
         best = tw.top(together, self.k, precedence=data.tag_precedence)
         companions = tw.scale_rows(best, tw.reciprocal(data.tag_use))

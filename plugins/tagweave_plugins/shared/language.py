@@ -68,6 +68,21 @@ def analyzer_for(language: str) -> Standard:
     return Standard(language=language if language in Stemmer.algorithms() else "english")
 
 
+def word_frequencies(language: str) -> dict[str, float]:
+    """The share of each common word in the language at large. English stands in for a rare one."""
+    import wordfreq
+
+    code = iso_code(language).replace("no", "nb")
+    return wordfreq.get_frequency_dict(code if code in _with_word_lists() else "en", "small")
+
+
+@functools.cache
+def _with_word_lists() -> frozenset[str]:
+    import wordfreq
+
+    return frozenset(wordfreq.available_languages("small"))
+
+
 def _spread(count: int) -> slice:
     return slice(None, None, count // _SAMPLED_TEXTS + 1)
 

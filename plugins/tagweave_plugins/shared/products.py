@@ -1,9 +1,21 @@
-"""The product of sparse matrices, for the path of a single query."""
+"""Products of sparse matrices: a quick one for queries, and one in bounded memory for fitting."""
 
 import numpy as np
+from scipy import sparse
 
 import tagweave as tw
 from tagweave_plugins.shared.compiled import Rows, arrays, kernel
+
+_ROWS_PER_BLOCK = 2048
+
+
+def top_of_product(
+    left: tw.Matrix, right: tw.Matrix, k: int, precedence: tw.Codes | None = None
+) -> tw.Matrix:
+    """The `k` highest entries in each row of `left @ right`, which is never held whole."""
+    starts = range(0, max(left.shape[0], 1), _ROWS_PER_BLOCK)
+    blocks = (left[start : start + _ROWS_PER_BLOCK] @ right for start in starts)
+    return sparse.vstack([tw.top(block, k, precedence=precedence) for block in blocks], "csr")
 
 
 def product(left: tw.Matrix, right: tw.Matrix) -> tw.Matrix:

@@ -14,7 +14,7 @@ import tagweave as tw
 from tagweave_plugins.recommenders.counting import most_used_tags
 from tagweave_plugins.recommenders.text.content_knn import query_vectors
 from tagweave_plugins.shared.compiled import Rows, arrays, kernel
-from tagweave_plugins.shared.products import product
+from tagweave_plugins.shared.products import product, top_of_product
 
 _NEGLIGIBLE = 0.002
 _SHUFFLE = 0.3
@@ -50,7 +50,7 @@ class Linear(tw.ReadsText):
         documents = self.documents(context)
         texts = documents.directions
         tags = most_used_tags(data.resource_tags, data, self.tags_per_word)
-        weights = tw.top(texts.T.tocsr() @ tags, self.tags_per_word)
+        weights = top_of_product(texts.T.tocsr(), tags, self.tags_per_word)
         weights.data[:] = 0
         order = _roughly_by_time(data, context.random("linear"))
         posts = arrays(texts[data.resource[order]]), arrays(data.post_tags[order])
