@@ -17,6 +17,7 @@ import tagweave as tw
 from tagweave_plugins.formats.guessing.values import as_column, matching
 
 _QUOTE, _LF, _CR = b'"\n\r'
+_BLOCK = 1 << 18
 _IS_TEXT = np.array([bytes([byte]).isalnum() for byte in range(256)])
 _REST_OF_LINE = re.compile(rb"[^\r\n]*")
 
@@ -42,28 +43,20 @@ class Grid:
     @classmethod
     def of(cls, data: bytes, delimiter: str, start: int = 0) -> Self:
         """The grid of the text from the offset `start` on."""
-        array = np.frombuffer(data, np.uint8)
-        is_mark = bytes(byte in (_QUOTE, _LF, _CR, ord(delimiter)) for byte in range(256))
-        marks = np.flatnonzero(np.frombuffer(data.translate(is_mark), bool))
-        kinds = array[marks]
-        line_ends = marks[(kinds == _LF) | (kinds == _CR)]
-        before_lf = array.take(line_ends + 1, mode="clip") == _LF
-        line_ends = line_ends[(array[line_ends] == _LF) | ~before_lf]
-
+        marks, kinds = _marks_in(data, delimiter, start)
+        line_ends = marks[_are_line_ends(marks, kinds)]
         literal, left_open = _irregular_quotes(data, delimiter, start)
-        counts = marks >= start
-        counts[np.searchsorted(marks, literal)] = False
-        # A line end stands in for each end of the text.
-        marks = np.concatenate([[start - 1], marks[counts], [len(data)]])
-        kinds = np.concatenate([[_LF], kinds[counts], [_LF]], dtype=np.uint8, casting="unsafe")
+        if literal:
+            places = np.searchsorted(marks, literal)
+            marks, kinds = np.delete(marks, places), np.delete(kinds, places)
         quotes = kinds == _QUOTE
-        cuts = np.flatnonzero(~(np.logical_xor.accumulate(quotes) | quotes))
+        cuts = np.flatnonzero(~(np.logical_xor.accumulate(quotes) | quotes)).astype(marks.dtype)
         records = np.flatnonzero(kinds[cuts] != ord(delimiter))
 
         starts = marks[cuts[records[:-1]]] + 1
         unclosed = np.zeros(len(starts), bool)
         unclosed[np.searchsorted(starts, left_open, "right") - 1] = True
-        lines = np.searchsorted(line_ends, starts) + 1
+        lines = np.searchsorted(line_ends, starts) + len(data[:start].splitlines())
         return cls(data, delimiter, lines, unclosed, marks, cuts, records)
 
     @property
@@ -112,10 +105,32 @@ class Grid:
 
     def _texts(self, starts: Any, ends: Any) -> Any:
         # An array over the data itself has the stretches and the gaps between them, in turn.
-        offsets = np.append(np.column_stack([starts, ends]), len(self.data))
+        offsets = np.append(np.column_stack([starts, ends]), np.int64(len(self.data)))
         buffers = map(pyarrow.py_buffer, (offsets, self.data))
         stretches = pyarrow.LargeStringArray.from_buffers(len(offsets) - 1, *buffers)
         return stretches.take(np.arange(0, len(stretches), 2))
+
+
+def _marks_in(data: bytes, delimiter: str, start: int) -> tuple[Any, Any]:
+    """The offset and the byte of each mark. A line end stands in for each end of the text."""
+    is_mark = bytes(byte in (_QUOTE, _LF, _CR, ord(delimiter)) for byte in range(256))
+    offset = np.int32 if len(data) < 2**31 - 2 else np.int64
+    marks, kinds = [np.array([start - 1], offset)], [np.array([_LF], np.uint8)]
+    for first in range(start, len(data), _BLOCK):
+        block = data[first : first + _BLOCK]
+        found = np.flatnonzero(np.frombuffer(block.translate(is_mark), bool))
+        marks.append((found + first).astype(offset))
+        kinds.append(np.frombuffer(block, np.uint8)[found])
+    return np.concatenate([*marks, np.array([len(data)], offset)]), np.concatenate(
+        [*kinds, kinds[0]]
+    )
+
+
+def _are_line_ends(marks: Any, kinds: Any) -> tw.Mask:
+    """Which marks end a line: each LF, and each CR that no LF follows."""
+    ends, returns = kinds == _LF, np.flatnonzero(kinds == _CR)
+    ends[returns] = ~ends[returns + 1] | (marks[returns + 1] > marks[returns] + 1)
+    return np.asarray(ends)
 
 
 def _irregular_quotes(data: bytes, delimiter: str, place: int) -> tuple[list[int], list[int]]:
