@@ -24,8 +24,7 @@ class _Url(type(Path())):  # type: ignore[misc]
         return self.url or str(self)
 
 
-def path_or_url(given: str) -> Path:
-    """The `parser` of an argument that names data, which may be in a database."""
+def _path_or_url(given: str) -> Path:
     if not (scheme := re.match(r"[a-z][a-z0-9+]+(?=://)", given)):
         return Path(given)
     path = _Url(scheme[0])
@@ -33,14 +32,13 @@ def path_or_url(given: str) -> Path:
     return path
 
 
-Data = Annotated[
-    Path,
-    typer.Argument(
-        metavar="DATA",
-        help="A file or folder of tagged posts, or a database's URL.",
-        parser=path_or_url,
-    ),
-]
+def _data(metavar: str) -> Any:
+    help = "A file or folder of tagged posts, or a database's URL."
+    return typer.Argument(metavar=metavar, help=help, parser=_path_or_url)
+
+
+Data = Annotated[Path, _data("DATA")]
+OptionalData = Annotated[Path | None, _data("[DATA]")]
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON document.")]
 Seed = Annotated[int, typer.Option(min=0, help="The seed for everything random in fitting.")]
 Jobs = Annotated[int, typer.Option(min=1, metavar="N", help="Work in this many local processes.")]

@@ -12,6 +12,7 @@ import tagweave as tw
 from tagweave.cli import (
     Jobs,
     Json,
+    OptionalData,
     ReadOptions,
     Scheduler,
     Seed,
@@ -34,9 +35,7 @@ from tagweave_plugins.commands.options import (
 @reads_data
 def evaluate(
     *,
-    data: Annotated[
-        Path | None, typer.Argument(metavar="[DATA]", help="A file or folder of tagged posts.")
-    ] = None,
+    data: OptionalData = None,
     reading: ReadOptions,
     recommender: Annotated[
         list[str] | None,

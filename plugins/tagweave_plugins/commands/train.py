@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 import tagweave as tw
-from tagweave.cli import ReadOptions, Seed, reads_data, say
+from tagweave.cli import OptionalData, ReadOptions, Seed, reads_data, say
 from tagweave_plugins.commands.options import (
     Closed,
     VocabularyFile,
@@ -18,9 +18,7 @@ from tagweave_plugins.commands.options import (
 @reads_data
 def train(
     *,
-    data: Annotated[
-        Path | None, typer.Argument(metavar="[DATA]", help="A file or folder of tagged posts.")
-    ] = None,
+    data: OptionalData = None,
     reading: ReadOptions,
     output: Annotated[
         Path, typer.Option("--output", "-o", metavar="MODEL", help="The model file.")

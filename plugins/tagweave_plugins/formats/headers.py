@@ -56,7 +56,7 @@ def _refuse_rounded(source: tw.Source, ids: pd.Series, bare: tw.Mask, index: pd.
     for place in np.flatnonzero(ids.str.contains("E+", regex=False).to_numpy(bool) & bare):
         if re.fullmatch(ROUNDED, ids[place]):
             raise tw.DataError(
-                f"{source}, {index.name} {index[place]}: a spreadsheet has rounded the id "
+                f"{source}, {index.name} {index[int(place)]}: a spreadsheet has rounded the id "
                 f"{ids[place]!r}; save the file again with that column formatted as text"
             )
 

@@ -27,8 +27,8 @@ def test_the_one_table_with_tags_needs_no_query(database, rows):
 def test_a_query_and_a_url(database, cli, tmp_path):
     sql = "SELECT URL, 'x' AS tag FROM bookmarks;"
     assert tw.read(database, sql=sql).labels.tolist() == ["x"]
-    cli("convert", f"sqlite:///{database}", "--sql", sql, "-o", tmp_path / "out.jsonl")
-    assert tw.read(tmp_path / "out.jsonl").labels.tolist() == ["x"]
+    cli("train", f"sqlite:///{database}", "--sql", sql, "-r", "popular", "-o", tmp_path / "m.tw")
+    assert [tag for tag, _ in tw.load(tmp_path / "m.tw").suggest()] == ["x"]
 
 
 def test_without_a_query_the_tables_are_named(database):

@@ -6,6 +6,7 @@ import pytest
 
 import tagweave as tw
 
+ENGINES = {"xlsx": "openpyxl", "ods": "odf"}
 POSTS = [
     ["My links", None, None, None, None],
     ["User", "Item", "Tags", "Created", "Private"],
@@ -18,7 +19,7 @@ POSTS = [
 @pytest.fixture
 def workbook(tmp_path):
     def save(suffix="xlsx", **sheets):
-        with pd.ExcelWriter(path := tmp_path / f"book.{suffix}") as book:
+        with pd.ExcelWriter(path := tmp_path / f"book.{suffix}", ENGINES[suffix]) as book:
             for name, rows in sheets.items():
                 pd.DataFrame(rows).to_excel(book, sheet_name=name, header=False, index=False)
         return path
@@ -70,6 +71,6 @@ def test_merged_cells_and_errors_publish_nothing(tmp_path):
 
 def test_merged_cells_that_cannot_be_read(tmp_path):
     frame = pd.DataFrame({"private": "yes", "item": [1, 2], "tags": "a"})
-    frame.set_index(["private", "item"]).to_excel(tmp_path / "book.ods")
+    frame.set_index(["private", "item"]).to_excel(tmp_path / "book.ods", engine="odf")
     with pytest.raises(tw.DataError, match="unmerge"):
         tw.read(tmp_path / "book.ods")

@@ -1,5 +1,6 @@
 import csv
 
+import attrs
 import pandas as pd
 import pytest
 from hypothesis import example, given
@@ -55,3 +56,17 @@ def test_a_refused_output_writes_nothing(cli, tmp_path, name, message):
     path = write_jsonl(tmp_path / "a.jsonl", POSTS)
     assert message in cli("convert", path, "-o", tmp_path / name, status=2).stderr
     assert list(tmp_path.iterdir()) == [path]
+
+
+def test_a_plugin_s_writer_is_chosen_by_its_suffix(cli, tmp_path, fresh_registry):
+    @tw.register
+    @attrs.frozen
+    class Resources:
+        suffixes = (".ids.csv",)
+
+        def write(self, rows, file):
+            file.write(" ".join(rows["resource"]).encode())
+
+    path = write_jsonl(tmp_path / "a.jsonl", [post("u", "r", "a"), post("u", "s", "a")])
+    cli("convert", path, "-o", tmp_path / "a.ids.csv")
+    assert (tmp_path / "a.ids.csv").read_text() == "r s"

@@ -14,7 +14,7 @@ NULLS = frozenset(["null", "NULL", "None", "nil", "nan", "NaN", "NA", "\\N", "ch
 
 _LIST = re.compile(
     r"""\s*(?: (?:(?:frozenset|set|list|tuple|array)\( | ARRAY | vec! | \[\]string)?
-               (?: \[(?P<square>.*)\] | \{(?P<curly>.*)\} ) (?:,\s*dtype=[^()]*)? \)?
+               (?: \[(?P<square>.*)\] | \{(?P<curly>.*)\} ) (?:,\s{0,20}dtype=[^()]{1,20})? \)?
              | (?:c|list|listOf|List|Seq|set|Set|Vector|array|Array(?:Buffer|Seq)?|WrappedArray|@)?
                \((?P<round>.*)\) )\s*""",
     re.DOTALL | re.VERBOSE,

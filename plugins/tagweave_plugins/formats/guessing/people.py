@@ -31,7 +31,7 @@ _OWNER = re.compile(
     r"|who|mail|handle|nick"
 )
 # These name the owner of a post in a forum or a blog, and somebody else in a library.
-_PERHAPS_OWNER = re.compile(r"(?:author|creator|writer|contributor)(?:name)?")
+_PERHAPS_OWNER = re.compile(r"(?:author|creator|writer|contributor)(?:name)?|(?:full|display)?name")
 _EMAIL = r"[^@\s]+@[^@\s]+\.\w+|"
 
 
