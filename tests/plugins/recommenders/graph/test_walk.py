@@ -170,3 +170,14 @@ def test_edges_decayed_by_age_on_real_posts(shared):
     scores = tw.Context(data).fit(FolkRank(weighting=Decayed())).score(queries)
     assert scores.any(axis=1).all()
     assert (abs(scores - expected) <= 1e-3 * expected.max(axis=1, keepdims=True)).all()
+
+
+@pytest.mark.parametrize("directed", [False, True])
+@pytest.mark.parametrize("users", [3, 7, 11])
+def test_rounding_is_no_score_when_the_tags_are_updated_first(users, directed):
+    data = tw.read([post(u, n, f"a t{n % 3}") for u in range(users) for n in range(7)])
+    blocks = {("tag", "user"): data.user_tags.T, ("resource", "user"): data.user_resources.T}
+    if directed:
+        blocks["user", "tag"] = data.user_tags
+    folkrank = FolkRank(weighting=Given(tw.Edges(blocks)))
+    assert not any(answers(data, folkrank, user=u).any() for u in range(users))

@@ -38,6 +38,7 @@ class Walk:
         last_kind: The row at which the last kind of node starts.
         damping: The share of weight that moves on at each step.
         one_way: Whether the graph is directed, or its weights so unequal that it might as well be.
+        baseline_size: About how large a baseline's score can be, which sets the rounding error.
     """
 
     steps: tw.Matrix
@@ -46,6 +47,7 @@ class Walk:
     last_kind: int
     damping: float
     one_way: bool
+    baseline_size: float
 
     @classmethod
     def on(cls, graph: tw.Graph, damping: float) -> Walk:
@@ -62,7 +64,12 @@ class Walk:
         last_kind = max(start for start, _ in nodes.spans.values())
         least, most = graph.weights.data.min(initial=np.inf), graph.weights.data.max(initial=0)
         one_way = graph.directed or bool(least < most / _MOST_UNEQUAL)
-        return cls(steps, graph.readout[order].T.tocsr(), place, last_kind, damping, one_way)
+        readout = graph.readout[order].T.tocsr()
+        size = readout.data.max(initial=0)
+        if not one_way and most > 0:  # Then a long walk visits each node by its degree.
+            visits = nodes.degrees[order] / most
+            size = min(8 * (readout @ (visits / visits.sum())).max(initial=0), size)
+        return cls(steps, readout, place, last_kind, damping, one_way, float(size))
 
     def __attrs_post_init__(self) -> None:
         # The kernels check no index, and these parts may come from a stranger's file.
@@ -197,9 +204,8 @@ class Walk:
     @cached_property
     def _rounding(self) -> float:
         """An estimate's rounding error, which grows with the baselines that cancel in it."""
-        baseline = (self.readout @ self._swept_once).max(initial=0) / (1 - self.damping)
         single = np.finfo(np.float32)
-        cancelled = min(8 * baseline, self._gain) / (1 - self.damping) / 2
+        cancelled = self.baseline_size / (1 - self.damping) / 2
         return float(single.eps) * cancelled + float(single.tiny) * max(self._gain, 1)
 
     @cached_property
