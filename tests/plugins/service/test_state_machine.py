@@ -2,17 +2,18 @@
 
 import tempfile
 import unicodedata
+from contextlib import closing
 from pathlib import Path
 
 import pytest
-from hypothesis import settings
+from hypothesis import Phase, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, invariant, rule, run_state_machine_as_test
 
 import tagweave as tw
 from helpers import POSTS
 
-USERS = ["ann", "zo\u00eb", "a\x00 b"]
+USERS = ["ann", "bob", "cy", "zo\u00eb", "a\x00 b"]
 users = st.sampled_from([*USERS, " ann ", "zoe\u0308"])
 resources = st.sampled_from(["r1", "caf\u00e9.pdf", "cafe\u0301.pdf", "r1\u00a0", "?a=1&b=%20'"])
 tags = st.sampled_from(["a", "b", "x y", "\u00e9"])
@@ -49,10 +50,9 @@ def test_the_service_is_a_dict_of_posts(local, new_store, share):
             self.workers = [local(self.path, self.location) for _ in range(2)]
 
         def teardown(self):
-            for worker in self.workers:
-                self.check(worker)
-                worker.close()
-            self.folder.cleanup()
+            with self.folder, closing(self.workers[0]), closing(self.workers[1]):
+                for worker in self.workers:
+                    self.check(worker)
 
         def drop(self, matches):
             before = len(self.expected)
@@ -111,12 +111,12 @@ def test_the_service_is_a_dict_of_posts(local, new_store, share):
             if self.location is None:
                 assert in_model(tw.load(self.path)) == self.expected
 
-        @rule(worker=workers, seed=st.sampled_from([None, *seeds]), accept=st.booleans())
+        @rule(worker=workers, seed=st.sampled_from([None, 0, 1]), accept=st.booleans())
         def restart(self, worker, seed, accept):
             self.workers[worker].close()
-            if seed:
-                seed.save(self.path)
-            accept = accept or seed is seeds[1]
+            if seed is not None:
+                seeds[seed].save(self.path)
+            accept = accept or seed == 1
             self.workers[worker] = local(self.path, self.location, accept_model=accept)
 
         @rule()
@@ -136,6 +136,6 @@ def test_the_service_is_a_dict_of_posts(local, new_store, share):
             assert set(worker.tags(user="stranger")) <= set().union(*public)
 
     examples = max(round(settings.default.max_examples * share), 2)
-    run_state_machine_as_test(
-        Machine, settings=settings(max_examples=examples, stateful_step_count=25)
-    )
+    # Shrinking would start hundreds of services, and 25 steps can be read as they are.
+    chosen = settings(max_examples=examples, stateful_step_count=25, phases=[Phase.generate])
+    run_state_machine_as_test(Machine, settings=chosen)

@@ -48,7 +48,9 @@ class Store(ABC):
     def _connect(self, url: sa.URL, spare_readers: int, **arguments: Any) -> None:
         # Readers have their own pool, so that writes which wait for their turn cannot hold them up.
         options: dict[str, Any] = {"connect_args": arguments, "hide_parameters": True}
-        self._writer = sa.create_engine(url, pool_size=1, pool_pre_ping=True, **options)
+        self._writer = sa.create_engine(
+            url, pool_size=1, max_overflow=4, pool_pre_ping=True, **options
+        )
         options |= {"isolation_level": "AUTOCOMMIT", "max_overflow": spare_readers}
         self._reader = sa.create_engine(url, pool_size=3, **options)
 
