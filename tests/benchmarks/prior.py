@@ -4,7 +4,7 @@
     python tests/benchmarks/prior.py report     measures it with each collection left out in turn
 
 The examples come from short runs of posts, many of them altered to look like other collections.
-No test post is read.
+`fit` reads no test post.
 """
 
 import sys
@@ -13,9 +13,10 @@ from unittest import mock
 
 import attrs
 import numpy as np
-from accuracy import SPLITS, cold_start, read
+from accuracy import SPLITS, cold_start, names, read
 
 import tagweave as tw
+from tagweave_plugins.analyzers.words import Plain
 from tagweave_plugins.learning import auto, holdout, prior
 from tagweave_plugins.learning.forest import Forest
 from tagweave_plugins.learning.learned import thinned
@@ -26,7 +27,7 @@ from tagweave_plugins.synthetic import generate
 # None of the real files has several posts of one resource, so generated posts stand in for those.
 OPEN = ("one-user", "jser", "travel", "archaeology")
 SIZES = (0, 0, 1, 2, 3, 5, 7, 10, 15, 20, 30, 30, 50, 70, 100, 100, 150, 250, 500, 1200)
-ROUNDS, QUERIES, TREES = 8, 30, 200
+ROUNDS, QUERIES, TREES = 12, 20, 250
 
 
 def run_of_posts(data, size, random):
@@ -39,7 +40,7 @@ def run_of_posts(data, size, random):
 
 def altered(rows, random):
     """The rows, perhaps without some of their columns, or with fewer or more tags."""
-    if random.random() < 0.15:
+    if random.random() < 0.2:
         rows = rows.filter(["user", "tags", "time"]).assign(
             resource=rows["resource"].factorize()[0]
         )
@@ -58,6 +59,11 @@ def altered(rows, random):
         share = random.uniform(0.3, 0.9)
         shuffled = [random.permutation(tags).tolist() for tags in rows["tags"]]
         rows = rows.assign(tags=[t[: max(random.binomial(len(t), share), 1)] for t in shuffled])
+    if random.random() < 0.15:  # Someone with a few categories, one of which takes all the rest.
+        few = set(rows["tags"].explode().value_counts().index[: random.integers(8)])
+        rows = rows.assign(
+            tags=[[t for t in tags if t in few] or ["misc"] for tags in rows["tags"]]
+        )
     while random.random() < 0.3:
         rows = with_a_habit(rows, random)
     return rows
@@ -76,15 +82,21 @@ def with_a_habit(rows, random):
 
 
 def vocabulary(data, outside, random):
-    """All of a collection's tags. Sometimes titles of posts `outside` the run describe them."""
-    descriptions = {}
-    if random.random() < 0.35:
-        rows = data.subset(outside).to_frame().explode("tags").sample(frac=1, random_state=random)
-        titles = rows.groupby("tags").head(1)
-        descriptions = dict(zip(titles["tags"], titles["title"], strict=True))
-    return tw.TagVocabulary.of(
-        {"tag": t, "description": descriptions.get(t, "")} for t in data.labels
-    )
+    """All of a collection's tags, which half of the time have descriptions.
+
+    The files have none, so they are made up of the most typical words in titles `outside` the run.
+    """
+    descriptions = [""] * len(data.tags)
+    if random.random() < 0.5:
+        words, counts = data.content.word_counts(("title",), Plain())
+        has_word = counts[outside].sign()
+        together = (data.post_tags[outside].T @ has_word).tocsr()
+        typical = together.data**2 / (has_word.sum(axis=0)[together.indices] + 2)
+        best = tw.top(tw.with_values(together, typical), random.integers(2, 12))
+        lists = np.split(words.names.to_numpy()[best.indices], best.indptr[1:-1])
+        descriptions = list(map(" ".join, lists))
+    entries = zip(data.labels, descriptions, strict=True)
+    return tw.TagVocabulary.of({"tag": tag, "description": text} for tag, text in entries)
 
 
 def examples_of(data, rounds=ROUNDS):
@@ -94,7 +106,7 @@ def examples_of(data, rounds=ROUNDS):
     for size in SIZES * rounds:
         places = run_of_posts(data, size + QUERIES, random)
         posts = tw.read(altered(data.subset(places).to_frame(), random))
-        if size == 0 or random.random() < 0.2:
+        if size == 0 or random.random() < 0.25:
             outside = np.setdiff1d(np.arange(len(data)), places)
             posts = posts.with_vocabulary(vocabulary(data, outside, random))
         fold = tw.Fold.holding_out(posts, tw.newest_first(posts, random)[:QUERIES])
@@ -121,7 +133,7 @@ def generated():
 
 def all_examples():
     examples = {split: examples_of(read(split, "train")) for split in OPEN}
-    return examples | {"generated": examples_of(generated(), rounds=5)}
+    return examples | {"generated": examples_of(generated(), rounds=7)}
 
 
 def grow(examples, left_out=None):
@@ -148,6 +160,8 @@ def report():
         forest = grow(examples, split) if split in OPEN else prior.shipped_forest()
         with mock.patch.object(auto, "shipped_forest", return_value=forest):
             cold_start(split)
+            if split in OPEN:
+                names(split)
 
 
 if __name__ == "__main__":

@@ -24,7 +24,7 @@ from tagweave_plugins.shared.language import analyzer_for, language_named, langu
 _PRIOR_SHARES = {FEWEST_POSTS: 1.0, 400: 0.35, 1_500: 0.2, 2_000: 0.0}
 # The collection's own trees have seen few unused tags, so those stay mostly with the prior.
 _PRIOR_SHARE_OF_UNUSED_TAGS = 0.8
-# Beyond this, twice the trees pay off, and character n-grams no longer repay their cost.
+# Beyond this, twice the trees pay off, and the finer text members no longer repay their cost.
 _MANY_POSTS = 20_000
 
 
@@ -130,7 +130,8 @@ class Auto:
         shared_resources = np.count_nonzero(of_resource > 1) > 0.02 * len(data)
         titles, descriptions = (data.content.has([name]).any() for name in ("title", "description"))
         urls = any(data.content.texts(["url"]))
-        ngrams = (titles or urls) and len(data) <= _MANY_POSTS
+        is_modest = len(data) <= _MANY_POSTS
+        ngrams = (titles or urls) and is_modest
         semantic = self.embedder is not None and (titles or descriptions)
         heaviest = max(tw.row_lengths(data.user_posts).max(initial=0), of_resource.max(initial=0))
         last = LAST_POSTS if heaviest > LAST_POSTS else None
@@ -144,9 +145,13 @@ class Auto:
             f"user_knn({last=})": shared_resources,
             f"topic_knn({last=})": shared_resources,
             "lookalikes": shared_resources,
+            "girptm": shared_resources and data.has_times,
             f"linear({words})": data.has_text,
             f"content_knn({words})": data.has_text,
             f"tag_match({words})": data.has_text,
+            f"tag_match(by=earliness, {words})": data.has_text and is_modest,
+            f"tag_match(by=adjacency, {words})": data.has_text and is_modest,
+            f"tag_match(by=count, {words})": descriptions and is_modest,
             f"content_knn(among=own, {last=}, {words})": data.has_text and many_users,
             f"content_knn(fields=url, {words})": urls,
             f"linear(fields=title, {words})": titles and descriptions,

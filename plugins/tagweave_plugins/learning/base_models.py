@@ -18,7 +18,7 @@ from tagweave_plugins.learning.candidates import (
     stacked,
 )
 from tagweave_plugins.learning.history import SIGNALS, History
-from tagweave_plugins.learning.mentions import Mention
+from tagweave_plugins.recommenders.text.names import Mention
 
 _AGREEMENT, _NAME = "the members' agreement", "the tag's name"
 

@@ -2,75 +2,20 @@
 
 from __future__ import annotations
 
-from itertools import chain, pairwise
-from typing import Literal
-
-import attrs
 import numpy as np
 
 import tagweave as tw
 from tagweave_plugins.analyzers.words import Ngrams, Plain
-from tagweave_plugins.recommenders.text.tag_match import NameIndex, Names, PastMatches, tag_words
+from tagweave_plugins.recommenders.text.names import Mention, NameIndex, Names, Pairs, tag_words
+from tagweave_plugins.recommenders.text.tag_match import PastMatches
 from tagweave_plugins.shared.language import word_frequencies
 
 _ALL_TEXT = ("title", "description", "url")
 
 
-@attrs.frozen(eq=False)
-class Mention:
-    """Scores each tag by a mean over the words of its name, or of its best alias.
-
-    The `measure` of a word is whether the text has it, how often, or how early. With `adjacency`,
-    the words are pairs of neighbouring words.
-    """
-
-    fields: tuple[str, ...]
-    analyzer: tw.Analyzer
-    names: NameIndex
-    measure: Literal["presence", "count", "earliness", "adjacency"] = "presence"
-
-    def score(self, queries: tw.Queries) -> tw.Scores:
-        key = self.fields, self.names
-        if key not in queries.memo:
-            queries.memo[key] = self._occurrences(queries)
-        counts, first = queries.memo[key]
-        if self.measure == "count":
-            return self.names.means(tw.with_values(counts, np.log1p(counts.data)))
-        values = 5 / (5 + first) if self.measure == "earliness" else np.ones(counts.nnz)
-        return self.names.means(tw.with_values(counts, values))
-
-    def _occurrences(self, queries: tw.Queries) -> tuple[tw.Matrix, tw.Codes]:
-        """Queries × the names' words: their counts, and the place where each first stands."""
-        texts = queries.words(self.fields, self.analyzer)
-        if self.measure == "adjacency":
-            texts = list(map(_pairs, texts))
-        codes, width = self.names.words.codes(chain.from_iterable(texts)), len(self.names.words)
-        known = np.flatnonzero(codes >= 0)
-        starts = np.cumsum([0, *map(len, texts)])
-        keys = (starts.searchsorted(known, side="right") - 1) * width + codes[known]
-        keys, first, counts = np.unique(keys, return_index=True, return_counts=True)
-        rows, words = np.divmod(keys, max(width, 1))
-        found = tw.from_rows(counts, words, np.bincount(rows, minlength=len(texts)), width)
-        return found, known[first] - starts[rows]
-
-
-def _pairs(words: list[str]) -> list[str]:
-    return [f"{first} {second}" for first, second in pairwise(words)]
-
-
-@attrs.frozen
-class _Pairs:
-    """An analyzer whose words are the pairs of neighbouring words of another."""
-
-    analyzer: tw.Analyzer
-
-    def words(self, text: str) -> list[str]:
-        return _pairs(self.analyzer.words(text))
-
-
 def mentions(context: tw.Context, analyzer: tw.Analyzer) -> dict[str, Mention | None]:
     """The ways in which a text may mention a tag, under the names that explanations give them."""
-    words, pairs, ngrams = (context.fit(Names(a)) for a in (analyzer, _Pairs(analyzer), Ngrams()))
+    words, pairs, ngrams = (context.fit(Names(a)) for a in (analyzer, Pairs(analyzer), Ngrams()))
     described = _descriptions(context, analyzer)
     return {
         "the tag's name in the text": Mention(_ALL_TEXT, analyzer, words),

@@ -6,7 +6,7 @@ from attrs.validators import ge, gt, le
 
 import tagweave as tw
 from tagweave_plugins.analyzers.words import Ngrams
-from tagweave_plugins.recommenders.text.tag_match import tag_words
+from tagweave_plugins.recommenders.text.names import tag_words
 
 _TAGS_PER_TRIGRAM = 300
 

@@ -165,3 +165,13 @@ def test_a_chosen_tag_changes_no_other_query_of_its_batch(model, rows):
     together = model.suggest_many([plain, begun])
     for found, query in zip(together, (plain, begun), strict=True):
         assert dict(found) == pytest.approx(dict(model.suggest(**query)))
+
+
+def test_chosen_tag_features_do_not_depend_on_the_order_of_the_candidates():
+    data = tw.read([post("u", 1, "a b", 1), post("u", 2, "a", 2), post("u", 3, "c", 3)])
+    queries = tw.Queries.of([{"user": "u", "tags": ["a"]}], data)
+    forwards, backwards = (
+        chosen_tag_features(queries, tw.from_rows([1.0, 1.0], tags, [2], 3))
+        for tags in ([1, 2], [2, 1])
+    )
+    assert forwards.tolist() == backwards[::-1].tolist()

@@ -2,78 +2,19 @@
 
 from __future__ import annotations
 
-from itertools import chain
 from typing import ClassVar, Literal, NamedTuple
 
 import attrs
 import numpy as np
+from attrs.validators import in_
 
 import tagweave as tw
 from tagweave_plugins.recommenders.text.content_knn import tags_per_post
-from tagweave_plugins.shared.products import product
+from tagweave_plugins.recommenders.text.names import Mention, NameIndex, Names, Pairs
 
 # A tag's record starts as if it had been matched this often, with the average success.
 _PRIOR_MATCHES = 2
 _NEWEST_RESOURCES = 100_000
-
-
-def tag_words(
-    data: tw.Folksonomy, analyzer: tw.Analyzer, of: Literal["names", "descriptions"] = "names"
-) -> tuple[tw.Vocabulary, tw.Matrix]:
-    """The words in the tags' texts, and which text has which (texts × words).
-
-    With `names`, every tag's own name comes first, and then the aliases. The result is kept where
-    subsets of the posts find it, since they have the same tags.
-    """
-    key, memo = (data.tags, of, repr(analyzer)), data.content.memo
-    if key not in memo:
-        names = chain(data.tags.names.tolist(), *data.tag_aliases)
-        texts = names if of == "names" else data.tag_descriptions
-        sets = [sorted(set(analyzer.words(text))) if text else [] for text in texts]
-        words, codes = tw.Vocabulary.of(list(chain.from_iterable(sets)))
-        lengths = list(map(len, sets))
-        memo[key] = words, tw.from_rows(np.ones(len(codes)), codes, lengths, len(words))
-    words, text_words = memo[key]
-    return words, text_words
-
-
-@attrs.frozen(eq=False)
-class NameIndex:
-    """Leads from words to the tags that have them in a name or an alias.
-
-    `shares` is words × names, and each name's column sums to 1. The tags' own names come first,
-    and then the aliases. `owners` has the tag of each alias.
-    """
-
-    words: tw.Vocabulary
-    shares: tw.Matrix
-    owners: tw.Codes
-
-    def means(self, values: tw.Matrix) -> tw.Matrix:
-        """From texts × words to texts × tags: the mean value over the words of the best name."""
-        found = product(values, self.shares)
-        if len(self.owners) == 0:
-            return found
-        height, tags = found.shape[0], found.shape[1] - len(self.owners)
-        tag = np.append(np.arange(tags), self.owners)[found.indices]
-        pairs, pair = np.unique(tw.row_of_entries(found) * np.int64(tags) + tag, False, True)
-        best = np.zeros(len(pairs))
-        np.maximum.at(best, pair, found.data)
-        return tw.from_rows(best, pairs % tags, np.bincount(pairs // tags, minlength=height), tags)
-
-
-@attrs.frozen
-class Names:
-    """Fits the index of the names of all tags that may be suggested."""
-
-    analyzer: tw.Analyzer
-
-    def fit(self, data: tw.Folksonomy, context: tw.Context) -> NameIndex:
-        words, name_words = tag_words(data, self.analyzer)
-        owners = np.repeat(np.arange(len(data.tags)), list(map(len, data.tag_aliases)))
-        names = np.arange(name_words.shape[0])
-        names[np.flatnonzero(~data.suggestible)] = -1
-        return NameIndex(words, tw.shares(tw.pick_rows(name_words, names)).T.tocsr(), owners)
 
 
 @attrs.frozen(eq=False)
@@ -128,11 +69,24 @@ class PastMatches(tw.ReadsText):
 
 @attrs.frozen(kw_only=True)
 class TagMatch(tw.ReadsText):
-    """The tags whose names or aliases are in the text, by how often that was right before."""
+    """The tags whose names or aliases are in the text.
+
+    Args:
+        by: What a match scores. `precision` is how often a match of that tag was right before.
+            `count` grows with the mentions, `earliness` is higher near the start of the text, and
+            `adjacency` is how much of a name of several words stands there as a phrase.
+    """
 
     needs_posts: ClassVar[bool] = False
 
-    def fit(self, data: tw.Folksonomy, context: tw.Context) -> TagMatchModel:
+    by: Literal["precision", "count", "earliness", "adjacency"] = attrs.field(
+        default="precision", validator=in_(("precision", "count", "earliness", "adjacency"))
+    )
+
+    def fit(self, data: tw.Folksonomy, context: tw.Context) -> TagMatchModel | Mention:
+        if self.by != "precision":
+            of_names = Pairs(self.analyzer) if self.by == "adjacency" else self.analyzer
+            return Mention(self.fields, self.analyzer, context.fit(Names(of_names)), self.by)
         past = context.fit(PastMatches(fields=self.fields, analyzer=self.analyzer))
         cells, size = past.is_whole * len(data.tags) + past.tag, 2 * len(data.tags)
         hits, tries = (np.bincount(cells, n, size).reshape(2, -1) for n in (past.right, past.share))
