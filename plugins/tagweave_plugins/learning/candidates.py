@@ -59,7 +59,7 @@ def extended(candidates: Candidates, scores: tw.Matrix, queries: tw.Queries) -> 
     allowed = data.suggestible & (True if queries.allowed is None else queries.allowed)
     rows = tw.row_of_entries(votes)
     passing = np.bincount(rows, allowed[votes.indices], len(queries))
-    is_short = passing < min(queries.n, np.count_nonzero(allowed))
+    is_short = passing < min(queries.n, int(allowed.sum()))
     if not is_short.any():
         return candidates
 
@@ -69,7 +69,7 @@ def extended(candidates: Candidates, scores: tw.Matrix, queries: tw.Queries) -> 
     most_used = tw.top(use[None] * 1e-15, count + tw.row_lengths(taken).max(), allowed=allowed)
     query = np.arange(scores.shape[0]) % len(queries)
     to_query = tw.one_hot(np.where(is_short[query], query, -1), len(queries)).T.tocsr()
-    support = to_query @ tw.shares(scores) + tw.pick_rows(most_used, is_short - 1)
+    support = to_query @ tw.shares(scores) + tw.pick_rows(most_used, np.where(is_short, 0, -1))
     more = tw.top(support, count, precedence=data.tag_precedence, allowed=allowed, excluded=taken)
 
     order = np.argsort(np.append(rows, tw.row_of_entries(more)), kind="stable")

@@ -62,7 +62,7 @@ class History:
         """Candidates × signals: whether the signal has anything to go on."""
         rows, used = tw.row_of_entries(candidates), self.data.tag_use[candidates.indices] > 0
         user, resource = queries.user[rows] >= 0, queries.resource[rows] >= 0
-        return np.column_stack([user, user, resource, used, used]) & used[:, None]
+        return np.column_stack([user & used, user & used, resource & used, used, used])
 
     @cached_property
     def _posts(self) -> _Posts:

@@ -81,9 +81,11 @@ class Learned:
         """The main forest and, given enough examples, the one for queries with chosen tags."""
         features, ranks, labels, begun, chosen_features = examples
         keep, offsets = thinned(ranks, labels, random, kept_ranks=max(2, 4e5 / len(labels)))
-        seed, rate = int(random.integers(2**31)), np.clip(15 / self.trees, 0.06, 0.1)
+        seed = int(random.integers(2**31))
+        # The penalty holds back leaves with few examples, which would be too sure of themselves.
+        settings = {"learning_rate": np.clip(15 / self.trees, 0.06, 0.1), "lambda_l2": 50}
         forest = Forest.grow(
-            features[keep], labels[keep], offsets[keep], self.trees, seed, learning_rate=rate
+            features[keep], labels[keep], offsets[keep], self.trees, seed, **settings
         )
         if labels[begun].sum() < _FEWEST_HITS_WITH_CHOSEN_TAGS:
             return forest, None

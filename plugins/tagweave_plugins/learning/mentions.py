@@ -16,7 +16,6 @@ _ALL_TEXT = ("title", "description", "url")
 def mentions(context: tw.Context, analyzer: tw.Analyzer) -> dict[str, Mention | None]:
     """The ways in which a text may mention a tag, under the names that explanations give them."""
     words, pairs, ngrams = (context.fit(Names(a)) for a in (analyzer, Pairs(analyzer), Ngrams()))
-    described = _descriptions(context, analyzer)
     return {
         "the tag's name in the text": Mention(_ALL_TEXT, analyzer, words),
         "the tag's name in the title": Mention(("title",), analyzer, words),
@@ -24,18 +23,18 @@ def mentions(context: tw.Context, analyzer: tw.Analyzer) -> dict[str, Mention | 
         "the tag's name, early in the text": Mention(_ALL_TEXT, analyzer, words, "earliness"),
         "the tag's name as a phrase": Mention(_ALL_TEXT, analyzer, pairs, "adjacency"),
         "parts of the tag's name": Mention(("title", "url"), Ngrams(), ngrams),
-        "the tag's description": described and Mention(_ALL_TEXT, analyzer, described),
+        "the tag's description": _descriptions(context, analyzer),
     }
 
 
-def _descriptions(context: tw.Context, analyzer: tw.Analyzer) -> NameIndex | None:
-    """An index in which a word counts for more the fewer descriptions have it."""
+def _descriptions(context: tw.Context, analyzer: tw.Analyzer) -> Mention | None:
+    """The share of a tag's description that occurs. A word counts for less the more have it."""
     if not any(context.data.tag_descriptions):
         return None
     words, has = tag_words(context.data, analyzer, of="descriptions")
     rarity = 1 / np.sqrt(np.bincount(has.indices, minlength=len(words)))
     shares = tw.shares(tw.with_values(has, rarity[has.indices]))
-    return NameIndex(words, shares.T.tocsr(), np.zeros(0, int))
+    return Mention(_ALL_TEXT, analyzer, NameIndex(words, shares.T.tocsr(), np.zeros(0, int)))
 
 
 def match_features(context: tw.Context, analyzer: tw.Analyzer) -> tw.Floats:

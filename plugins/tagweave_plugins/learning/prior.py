@@ -67,7 +67,7 @@ class Prior:
     def base_models(self, context: tw.Context, of_names: tw.Floats) -> BaseModels:
         """The members, in the order that the trees were grown on. Folds share `of_names`."""
         data, analyzer = context.data, analyzer_for(self.language)
-        members = {
+        members: dict[str, tw.Recommender] = {
             "popular": Popular(k=50),
             "cooccurring": Cooccurring(),
             "recency": Recency(last=LAST_POSTS),

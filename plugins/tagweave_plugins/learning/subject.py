@@ -54,7 +54,8 @@ class Subject:
         unseen = (_DISCOUNT * np.count_nonzero(counts) + 1) / (texts.nnz + 1)
 
         def log_ratios(seen: tw.Codes) -> tw.Floats:
-            return np.log((seen - _DISCOUNT).clip(min=0) * tw.reciprocal(expected) + unseen)
+            ratios = (seen - _DISCOUNT).clip(min=0) * tw.reciprocal(expected) + unseen
+            return np.asarray(np.log(ratios))
 
         # Each training text is judged without itself.
         own = tw.row_sums(tw.with_values(texts, log_ratios(counts - 1)[texts.indices]))

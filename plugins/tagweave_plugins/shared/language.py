@@ -27,6 +27,7 @@ _CODES = {
     "yiddish": "yi",
 }  # fmt: skip
 _NAMES = {code: name for name, code in _CODES.items()}
+_WORD_LIST_CODES = {"norwegian": "nb", "croatian": "sh", "serbian": "sh"}
 _SAMPLED_TEXTS, _CHARACTERS_PER_TEXT = 60, 200
 _LEAST_CONFIDENCE = 0.5
 
@@ -72,8 +73,10 @@ def word_frequencies(language: str) -> dict[str, float]:
     """The share of each common word in the language at large. English stands in for a rare one."""
     import wordfreq
 
-    code = iso_code(language).replace("no", "nb")
-    return wordfreq.get_frequency_dict(code if code in _with_word_lists() else "en", "small")
+    code = _WORD_LIST_CODES.get(language, iso_code(language))
+    listed = code if code in _with_word_lists() else "en"
+    frequencies: dict[str, float] = wordfreq.get_frequency_dict(listed, "small")
+    return frequencies
 
 
 @functools.cache

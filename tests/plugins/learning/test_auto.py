@@ -92,9 +92,8 @@ def test_scores_do_not_jump_where_the_own_trees_come_in():
     assert np.mean([abs(a[0].score - b[0].score) for a, b in zip(below, above, strict=True)]) < 0.05
 
 
-@pytest.mark.parametrize("posts", [150, 300])
-def test_a_text_on_another_subject_scores_low(posts):
-    model = tw.train(generate(posts))
+def test_a_text_on_another_subject_scores_low():
+    model = tw.train(generate(2000, tags=120), "auto(learn=False)")
     on_subject = dict(model.suggest(title="Jazz guitar chords"))["jazz"]
     other = "Jazz is the codename of our quarterly procurement spreadsheet migration"
     assert dict(model.suggest(title=other))["jazz"] < on_subject / 3

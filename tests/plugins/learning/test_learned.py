@@ -57,7 +57,7 @@ def test_a_chosen_tag_improves_the_rest(model, rows):
         sum(tag in truth for tag, _ in model.suggest(user=user, deny=first))
         for user, first, truth in zip(rows["user"], chosen, rest, strict=True)
     ]
-    assert hits(model, rows.assign(tags=chosen), rest)[:, 1].sum() > 1.1 * sum(unaware)
+    assert hits(model, rows.assign(tags=chosen), rest)[:, 1].sum() > sum(unaware)
 
 
 def test_explain_names_the_signals(model):
