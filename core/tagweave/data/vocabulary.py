@@ -39,6 +39,8 @@ class TagVocabulary:
 
         Rows of one tag are merged. A tag that is another's alias is merged into that one.
         """
+        if isinstance(entries, Mapping):
+            raise DataError("a vocabulary is a list, such as [{'tag': 'a', 'aliases': ['b']}]")
         rows = entries.to_dict("records") if isinstance(entries, pd.DataFrame) else entries
         parsed = [_parse(row, number) for number, row in enumerate(rows, 1)]
         renamed = _renamings(parsed)

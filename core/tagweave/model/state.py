@@ -119,7 +119,7 @@ class Unpacker:
             case {"class": name, "fields": state}:
                 return self._instance(_class_named(name, hint), state)
             case {"class": name, "own": state}:
-                return _class_named(name, hint).from_state(self.unpack(state, None))
+                return _from_state(_class_named(name, hint), self.unpack(state, None))
         return packed
 
     def _instance(self, cls: type, state: dict[str, Any]) -> Any:
@@ -128,6 +128,13 @@ class Unpacker:
         if types.keys() != state.keys():
             raise UnstorableError(f"the fields of {cls.__name__} have changed")
         return cls(**{alias: self.unpack(state[alias], types[alias]) for alias in types})
+
+
+def _from_state(cls: Any, state: Any) -> Any:
+    try:
+        return cls.from_state(state)
+    except Exception as error:  # Its library may have changed, and the file's posts are still good.
+        raise UnstorableError(f"from_state failed: {type(error).__name__}: {error}") from error
 
 
 def annotations(annotated: Any) -> dict[str, Any]:

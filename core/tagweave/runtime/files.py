@@ -1,6 +1,7 @@
 """Writing files whole or not at all, and never over an input."""
 
 import os
+import re
 import secrets
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -15,7 +16,8 @@ _OPEN_FILES = Path("/proc/self/fd")
 def check_output(path: Path, *inputs: Path) -> None:
     """Refuse, before long work, an output that cannot be written or would replace an input.
 
-    Every file in a folder that is an input counts as an input too.
+    Every file in a folder that is an input counts as an input too, and so does the file that a URL
+    such as sqlite:///posts.db names.
     """
     if not path.resolve().parent.is_dir():
         raise TagweaveError(f"cannot write {path}: there is no folder {path.parent}")
@@ -23,7 +25,8 @@ def check_output(path: Path, *inputs: Path) -> None:
         return
     if not path.is_file():
         raise TagweaveError(f"cannot write {path}: it is not a regular file")
-    for other in inputs:
+    for given in inputs:
+        other = Path(re.sub(r"^[\w+]+:///", "", os.fspath(given)))
         files = other.rglob("*") if other.is_dir() else [other]
         if any(file.exists() and path.samefile(file) for file in files):
             part = f"part of the input {other}" if other.is_dir() else "also the input"

@@ -86,7 +86,7 @@ def _searching(examples: int) -> settings:
 
 
 def _check(recommender: Recommender, posts: Rows, asked: Rows, tolerance: float) -> None:
-    data, pristine = read(posts).public(), read(posts).public()
+    data, pristine = _public(posts), _public(posts)
     known = [{**post, "tags": []} for post in (posts[0], posts[-1])]
     rows = [*known, *asked, *_UNKNOWN]
     batch, context = Queries.of(rows, data), Context(data)
@@ -117,6 +117,11 @@ def _check(recommender: Recommender, posts: Rows, asked: Rows, tolerance: float)
     with _checking("save round trip"):
         for restored, its_data in _restored(recommender, context):
             _require_close(_scores(restored, Queries.of(rows, its_data)), scores, "after loading")
+
+
+def _public(posts: Rows) -> Folksonomy:
+    with quiet():  # Generated rows often repeat a post, which is no news to the plugin's author.
+        return read(posts).public()
 
 
 def _restored(recommender: Recommender, context: Context) -> Iterator[tuple[Any, Folksonomy]]:

@@ -78,9 +78,11 @@ def check_embedder(embedder: str | Embedder) -> None:
     with _checking("valid vectors"):
         vectors = np.asarray(component.embed(texts))
         _require(vectors.ndim == 2 and len(vectors) == len(texts), f"the shape is {vectors.shape}")
-        _require(component.embed([]).shape == (0, vectors.shape[1]), "no texts give another shape")
         lengths, wanted = np.linalg.norm(vectors, axis=1), [bool(text) for text in texts]
         _require(np.allclose(lengths, wanted, atol=1e-3), "a length is not 1, or 0 for no text")
+    with _checking("an empty list of texts"):
+        shape = component.embed([]).shape
+        _require(shape == (0, vectors.shape[1]), f"the shape is {shape}")
     with _checking("batch against single"):
         alone = np.vstack([component.embed([text]) for text in texts])
         _require(np.allclose(alone, vectors, atol=1e-3), "a vector differs when embedded alone")

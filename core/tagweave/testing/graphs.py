@@ -16,12 +16,12 @@ from tagweave.data.folksonomy import Folksonomy
 from tagweave.data.queries import Queries
 from tagweave.data.sparse import Floats, Matrix, with_values
 from tagweave.graph import Edges, Graph, build_graph
-from tagweave.registry.reading import read
 from tagweave.registry.specs import resolve
 from tagweave.testing.checks import (
     _TYPICAL,
     _UNKNOWN,
     _checking,
+    _public,
     _require,
     _scores,
     _searching,
@@ -68,7 +68,7 @@ def check_graph_recommender(
     @given(folksonomies(), st.integers(0, 1000))
     @example(_TYPICAL, 0)
     def conforms(posts: Rows, seed: int) -> None:
-        data = read(posts).public()
+        data = _public(posts)
         batch = Queries.of([*({**post, "tags": []} for post in posts[:5]), *_UNKNOWN], data)
 
         def scores_on(edges: Edges) -> Floats:

@@ -22,6 +22,8 @@ from tagweave.cli import (
 )
 from tagweave_plugins.commands.options import NewTags
 
+_COLUMNS = ["user", "resource", "tags", "scores", "new"]
+
 
 def _query(*names: str, help: str) -> Any:
     return typer.Option(*names, help=help, metavar="TEXT", rich_help_panel="One query")
@@ -72,8 +74,8 @@ def suggest(
         "resource": resource,
         "title": title,
         "description": description,
+        "time": time,
     }
-    query |= {"time": time}
     filters: dict[str, Any] = {"n": n, "min_score": min_score, "allow": allow or None}
     filters |= {"deny": deny, "prefix": prefix, "new_tags": new_tags}
     if queries is None:
@@ -89,8 +91,9 @@ def suggest(
             _check_output(output, model, queries)
         executor = tw.Executor(jobs=jobs, scheduler=scheduler)
         loaded, rows = tw.load(model), tw.read_queries(queries, output=output, **reading)
-        answers = _records(rows, loaded.stream(rows, executor=executor, **filters), new_tags)
-        _write_many(answers, output)
+        columns = _COLUMNS if new_tags else _COLUMNS[:-1]
+        answers = _records(rows, loaded.stream(rows, executor=executor, **filters), columns)
+        _write_many(answers, columns, output)
 
 
 def _check_output(output: Path, *inputs: Path) -> None:
@@ -115,17 +118,21 @@ def _print_one(suggestions: list[Any], as_json: bool) -> None:
         print_table(["tag", "score"], suggestions)
 
 
-def _records(rows: Any, answers: Iterable[list[Any]], new_tags: bool) -> Iterator[dict[str, Any]]:
+def _records(
+    rows: Any, answers: Iterable[list[Any]], columns: list[str]
+) -> Iterator[dict[str, Any]]:
     for user, resource, suggestions in zip(rows["user"], rows["resource"], answers, strict=True):
-        yield {
+        record = {
             "user": user or None,
             "resource": resource or None,
             "tags": [tag for tag, _ in suggestions],
             "scores": [score for _, score in suggestions],
-        } | ({"new": [one.tag for one in suggestions if one.new]} if new_tags else {})
+            "new": [one.tag for one in suggestions if one.new],
+        }
+        yield {name: record[name] for name in columns}
 
 
-def _write_many(records: Iterator[dict[str, Any]], output: Path | None) -> None:
+def _write_many(records: Iterator[dict[str, Any]], columns: list[str], output: Path | None) -> None:
     """The answers may hold users' private tags, so only its owner can read a new file."""
     import pandas as pd
 
@@ -139,7 +146,7 @@ def _write_many(records: Iterator[dict[str, Any]], output: Path | None) -> None:
         with tw.atomic_write(output, private=True) as file:
             file.writelines(_line(record).encode() for record in records)
     else:
-        write(pd.DataFrame(records), output, private=True)
+        write(pd.DataFrame(records, columns=columns), output, private=True)
 
 
 def _is_lines(output: Path) -> bool:

@@ -46,4 +46,5 @@ def train(
     model = tw.train(posts, shared, vocabulary=listed, personal=personal, seed=seed)
     model.save(output)
     also = f" and {len(listed):,} listed tags" if listed else ""
-    say(f"Saved {output}: {tw.spec_of(shared, defaults=False)} on {model.post_count:,} posts{also}")
+    count = f"{model.post_count:,} post{'s' * (model.post_count != 1)}"
+    say(f"Saved {output}: {tw.spec_of(shared, defaults=False)} on {count}{also}")

@@ -16,6 +16,7 @@ from tagweave_plugins.analyzers.words import Standard
 Post: TypeAlias = dict[str, Any]
 
 _MOST_REASONS = 3
+_MOST_WORDS = 3
 # The evidence has only the newest posts of a much used tag, so they cannot be counted.
 _MANY = 20
 _LONGEST_TEXT = 5_000
@@ -41,12 +42,12 @@ class Evidence:
         found = [
             "a new tag" if suggestion.new else None,
             self._same_resource(posts),
-            self._named_in_text(key),
+            self._named_in_text(key) or self._described_in_text(key),
             self._similar_post(posts),
             self._goes_with_chosen(posts),
             self._last_use(posts),
         ]
-        return list(filter(None, found))[:_MOST_REASONS] or [_general_use(len(posts))]
+        return list(filter(None, found))[:_MOST_REASONS] or [self._general_use(key, len(posts))]
 
     def _same_resource(self, posts: list[Post]) -> str | None:
         (resource,) = self.query.column("resource")
@@ -67,6 +68,13 @@ class Evidence:
                     words = words if len(stems) <= len(_WORD.findall(name)) else name
                     return f'{_FIELDS[field]} has "{words}"'
         return None
+
+    def _described_in_text(self, key: str) -> str | None:
+        entry = self.query.data.vocabulary.entries.get(key)
+        spelled = self._spellings["description"] | self._spellings["title"]
+        stems = _ANALYZER.words(entry.description[:_LONGEST_TEXT]) if entry else []
+        words = list(dict.fromkeys(f'"{spelled[stem]}"' for stem in stems if stem in spelled))
+        return f"its description has {', '.join(words[:_MOST_WORDS])}" if words else None
 
     def _similar_post(self, posts: list[Post]) -> str | None:
         # Of equally similar posts the newest is quoted, and max takes the first that it meets.
@@ -95,6 +103,15 @@ class Evidence:
         earlier = [moment for moment in times if moment <= now]
         return f"you used it {_ago(now - max(earlier))}" if earlier else "you have used it"
 
+    def _general_use(self, key: str, posts: int) -> str:
+        if posts > 1:
+            return f"{'many' if posts >= _MANY else posts} posts have it"
+        if posts:
+            return "one post has it"
+        # The evidence lacks the posts that other users have saved since the last fit.
+        listed = key in self.query.data.vocabulary.entries
+        return "it is in the vocabulary" if listed else "a recent post has it"
+
     @cached_property
     def _spellings(self) -> dict[str, dict[str, str]]:
         """For each field of the query, the word that each of its stems came from."""
@@ -122,12 +139,6 @@ class Evidence:
             title: weight(own & words) / math.sqrt(own_weight * weight(words)) if own & words else 0
             for title, words in titles.items()
         }
-
-
-def _general_use(posts: int) -> str:
-    if posts >= _MANY:
-        return "many posts have it"
-    return ["it is in the vocabulary", "one post has it", f"{posts} posts have it"][min(posts, 2)]
 
 
 def _ago(seconds: float) -> str:

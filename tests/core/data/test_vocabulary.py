@@ -83,3 +83,8 @@ def test_tags_starting_with_a_prefix(prefix):
     ]
     expected = [any(name.startswith(prefix) for name in own) for own in names]
     assert data.tags_starting(prefix.upper()).tolist() == expected
+
+
+def test_a_dict_is_refused_because_its_values_would_be_lost():
+    with pytest.raises(tw.DataError, match="a vocabulary is a list"):
+        tw.read_vocabulary({"macOS": ["osx"]})

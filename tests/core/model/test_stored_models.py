@@ -67,6 +67,13 @@ def test_a_model_may_say_how_it_is_stored(saved, tmp_path, caplog):
     assert "again" not in caplog.text
 
 
+def test_state_that_its_model_cannot_read_is_fitted_again(saved, tmp_path, caplog, monkeypatch):
+    before = saved("mine(stored=True)")
+    monkeypatch.setattr(Storable, "from_state", lambda state: state["renamed"])
+    assert tw.load(tmp_path / "m.tw").suggest(user="user1") == before
+    assert "from_state failed: KeyError" in caplog.text
+
+
 def test_only_the_member_that_cannot_be_stored_is_fitted_again(saved, tmp_path, caplog):
     before = saved("mine")
     assert "mine will be fitted again at every load" in caplog.text

@@ -1,7 +1,9 @@
 import csv
 import json
+import sqlite3
 import subprocess
 import sys
+from contextlib import closing
 
 import pytest
 
@@ -138,3 +140,19 @@ def test_a_vocabulary_with_or_without_posts(cli, data, tmp_path):
     assert tags("--title", "Rye bread")[0] == "bread"
     assert "a --vocabulary, or both" in cli("train", "-o", tmp_path / "m.tw", status=2).stderr
     assert "go with --vocabulary" in cli("train", data, *options[2:], status=2).stderr
+
+
+def test_a_table_of_no_answers_has_its_header(cli, model, tmp_path):
+    (queries := tmp_path / "none.csv").write_text("user,title\n")
+    cli("suggest", model, "--queries", queries, "-o", (answers := tmp_path / "answers.csv"))
+    with answers.open(encoding="utf-8-sig") as file:
+        assert list(csv.reader(file)) == [["user", "resource", "tags", "scores"]]
+
+
+@pytest.mark.parametrize(("command", "option"), [("train", "-o"), ("evaluate", "--report")])
+def test_an_output_never_replaces_the_database_that_a_url_names(cli, tmp_path, command, option):
+    with closing(sqlite3.connect(path := tmp_path / "posts.db")) as database:
+        database.execute("CREATE TABLE posts AS SELECT 'r' AS resource, 'a' AS tags")
+    before = path.read_bytes()
+    assert "also the input" in cli(command, f"sqlite:///{path}", option, path, status=2).stderr
+    assert path.read_bytes() == before

@@ -65,3 +65,14 @@ def test_private_posts_change_nobody_elses_reasons(rows, private):
     for query in QUERIES[::2]:
         seen = [[one.to_dict() for one in m.explain(**query)] for m in (without, with_them)]
         assert seen[0] == seen[1]
+
+
+def test_a_listed_tag_is_explained_by_the_words_of_its_description():
+    model = tw.train(vocabulary=[{"tag": "jazz", "description": "The music of swing and bebop"}])
+    assert reasons(model, "jazz", title="The roots of Bebop") == ['its description has "Bebop"']
+    assert reasons(model, "jazz", prefix="j") == ["it is in the vocabulary"]
+
+
+def test_only_a_listed_tag_is_said_to_be_in_the_vocabulary():
+    saved_again = tw.train(ROWS, "popular").learn(ROWS[-1:])
+    assert reasons(saved_again, "bread", user="ann") == ["a recent post has it"]
