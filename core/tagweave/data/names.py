@@ -5,6 +5,7 @@ from __future__ import annotations
 import functools
 from bisect import bisect_left
 from collections.abc import Collection, Iterable
+from itertools import repeat
 from typing import Any
 
 import attrs
@@ -22,6 +23,7 @@ class Vocabulary:
     """Distinct names in sorted order. A name's code is its place, so no code depends on rows."""
 
     names: pd.Index
+    _lookups: list[int] = attrs.field(factory=lambda: [0], init=False, repr=False)
 
     @classmethod
     def of(cls, values: Any) -> tuple[Vocabulary, Codes]:
@@ -37,7 +39,13 @@ class Vocabulary:
 
     def codes(self, names: Iterable[str]) -> Codes:
         """The code of each name, or -1 where it is unknown."""
-        return np.fromiter(map(self._codes.__getitem__, names), np.int32)
+        names = list(names)
+        self._lookups[0] += len(names)
+        # Bisect until that has cost as much as building the index would. So one query never waits
+        # for an index of millions of resources, and many queries get one.
+        if self._lookups[0] * _NAMES_PER_SEARCH < len(self):
+            return np.fromiter(map(self._search, names), np.int32)
+        return np.fromiter(map(self._codes.get, names, repeat(-1)), np.int32)
 
     def mask(self, names: Collection[str]) -> Mask:
         """Which of the vocabulary's names are among these."""
@@ -53,25 +61,11 @@ class Vocabulary:
             return self, codes
         return Vocabulary(self.names[present]), (np.cumsum(present, dtype=np.int32) - 1)[codes]
 
+    def _search(self, name: str) -> int:
+        names: Any = self.names.array
+        place = bisect_left(names, name)
+        return place if place < len(names) and names[place] == name else -1
+
     @functools.cached_property
-    def _codes(self) -> _Codes:
-        return _Codes(self.names.array)
-
-
-class _Codes(dict[str, int]):
-    """Each name's code, by bisection until that has cost as much as filling the dict would.
-
-    So one query never waits for an index of millions of resources, and many queries get one.
-    """
-
-    def __init__(self, names: Any = ()) -> None:
-        self.names, self.searches_left = names, len(names) // _NAMES_PER_SEARCH
-
-    def __missing__(self, name: str) -> int:
-        if self.searches_left > 0:
-            self.searches_left -= 1
-            place = bisect_left(self.names, name)
-            return place if place < len(self.names) and self.names[place] == name else -1
-        if len(self) < len(self.names):
-            self.update(zip(self.names.tolist(), range(len(self.names)), strict=True))
-        return self.get(name, -1)
+    def _codes(self) -> dict[str, int]:
+        return dict(zip(self.names.tolist(), range(len(self)), strict=True))
