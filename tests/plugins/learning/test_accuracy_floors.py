@@ -7,12 +7,12 @@ import tagweave as tw
 # F1@5 on the test posts. Each floor leaves about .005 for differences between machines and seeds.
 FLOORS = {
     "bibsonomy": 0.429,
-    "lastfm": 0.314,
+    "lastfm": 0.316,
     "lobsters": 0.417,
-    "travel": 0.540,
-    "one-user": 0.315,
+    "travel": 0.543,
+    "one-user": 0.316,
     "jser": 0.596,
-    "archaeology": 0.276,
+    "archaeology": 0.280,
 }
 
 
