@@ -11,7 +11,7 @@ import tagweave as tw
 from tagweave_plugins.formats import editing, latex
 from tagweave_plugins.formats.editing import Change, EditableItem, Plan, Span, TextEditor
 from tagweave_plugins.formats.file import File
-from tagweave_plugins.formats.files import first_part, required_parts
+from tagweave_plugins.formats.files import first_part, once_per_source, required_parts
 from tagweave_plugins.formats.guessing import privacy
 from tagweave_plugins.formats.items import keep_apart, line_counter, rows_of, tags_field
 
@@ -100,6 +100,9 @@ def _edited(source: tw.Source, entry: _Entry, keywords: _Keywords, plan: Plan) -
     content, wanted = editing.changed(field.content, changes), plan.applied(spans)
     if _tags_in(source, content, entry.usual_separator) != wanted:
         content = _written(source, entry, wanted)
+    if not wanted and field.name != "author_keywords" and "author_keywords" in entry.fields:
+        # A blank field would give way to the author's keywords.
+        content = source.tag_separator or ";"
     quoted = entry.text[field.start] == '"' and '"' not in content
     return f'"{content}"' if quoted else f"{{{content}}}"
 
@@ -132,12 +135,11 @@ def _speller(source: tw.Source) -> Callable[[str], str]:
     return lambda tag: source.memo[_speller].get(tag) or latex.escaped(tag)
 
 
+@once_per_source
 def _entries(source: tw.Source) -> list[_Entry]:
-    if _entries not in source.memo:
-        entries = [entry for file in required_parts(source) for entry in _in_file(source, file)]
-        keep_apart(entries, "title", "author")
-        source.memo[_entries] = entries
-    return list(source.memo[_entries])
+    entries = [entry for file in required_parts(source) for entry in _in_file(source, file)]
+    keep_apart(entries, "title", "author")
+    return entries
 
 
 def _in_file(source: tw.Source, file: File) -> Iterator[_Entry]:
@@ -229,7 +231,7 @@ def _usual_separator(source: tw.Source, fields: dict[str, str]) -> str:
 
 
 def _keywords(source: tw.Source, fields: list[_Field], usual: str) -> list[_Keywords]:
-    """The fields with the tags. Scopus's author keywords serve where there are no others."""
+    """The fields with the tags. Scopus's author keywords serve where the others are blank."""
 
     def named(*names: str | None) -> list[_Keywords]:
         return [_Keywords(f, *_split(source, f.content, usual)) for f in fields if f.name in names]
@@ -237,7 +239,7 @@ def _keywords(source: tw.Source, fields: list[_Field], usual: str) -> list[_Keyw
     if chosen := tags_field(source):
         return named(chosen)
     own, authors = named("keywords", "keyword"), named("author_keywords")
-    return own if any(found.spans for found in own) else authors or own
+    return own if any(found.field.content.strip("{} \t\r\n") for found in own) else authors or own
 
 
 def _split(source: tw.Source, content: str, usual: str) -> tuple[str, list[Span]]:

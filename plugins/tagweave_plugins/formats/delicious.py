@@ -10,6 +10,7 @@ import tagweave as tw
 from tagweave_plugins.formats import bookmarks, editing
 from tagweave_plugins.formats.file import File
 from tagweave_plugins.formats.files import first_part, required_parts
+from tagweave_plugins.formats.guessing.people import FILE_COLUMN
 from tagweave_plugins.formats.items import Item, rows_of
 from tagweave_plugins.formats.xml_rows import PROLOGUE, elements
 
@@ -25,10 +26,11 @@ class Delicious:
 
     def read(self, source: tw.Source) -> pd.DataFrame:
         items = [item for file in required_parts(source) for item in _posts(source, file)]
-        if len({item.fields["user"] for item in items}) > 1:
+        users = {item.fields["user"] for item in items}
+        if len(users) > 1:
             for item in items:
                 item.record["user"] = item.fields["user"]
-        return rows_of(source, items, fixed_tags=True)
+        return rows_of(source, items, fixed_tags=True, owners=[] if any(users) else [FILE_COLUMN])
 
 
 def _posts(source: tw.Source, file: File) -> Iterator[Item]:

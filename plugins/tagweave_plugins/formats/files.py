@@ -6,9 +6,9 @@ import re
 import tarfile
 import zipfile
 from collections.abc import Callable, Iterator, Sequence
-from functools import partial
+from functools import partial, wraps
 from pathlib import Path
-from typing import IO, TypeAlias
+from typing import IO, TypeAlias, TypeVar
 
 import pandas as pd
 
@@ -16,6 +16,7 @@ import tagweave as tw
 from tagweave_plugins.formats.file import File, undamaged
 from tagweave_plugins.formats.guessing.values import notice_once
 
+T = TypeVar("T")
 ReadFile: TypeAlias = Callable[[tw.Source, File], pd.DataFrame]
 
 _TAR = re.compile(r"\.(tgz|tar(\.gz|\.bz2|\.xz)?)$", re.IGNORECASE)
@@ -29,18 +30,29 @@ _NOT_DATA = re.compile(
 _PART = re.compile(r"part[-_]?\d+\b")
 
 
+def once_per_source(find: Callable[[tw.Source], list[T]]) -> Callable[[tw.Source], list[T]]:
+    """Keep a function's result with the source, since a reader and an editor both ask for it."""
+
+    @wraps(find)
+    def remembered(source: tw.Source) -> list[T]:
+        if find not in source.memo:
+            source.memo[find] = find(source)
+        return list(source.memo[find])
+
+    return remembered
+
+
+@once_per_source
 def files_of(source: tw.Source) -> list[File]:
     """The file that was named, or all but the hidden ones in it, at any depth and sorted."""
     if source.path is None:
         return []
-    if files_of not in source.memo:
-        files = _list(source.path, source.encoding)
-        data = [file for file in files if not _NOT_DATA.fullmatch(file.name)]
-        if source.path.is_dir() and len(data) == 1 and _is_archive(Path(data[0].path)):
-            # A folder that holds only an archive stands for that archive.
-            files = _list(Path(data[0].path), source.encoding)
-        source.memo[files_of] = files
-    return list(source.memo[files_of])
+    files = _list(source.path, source.encoding)
+    data = [file for file in files if not _NOT_DATA.fullmatch(file.name)]
+    if source.path.is_dir() and len(data) == 1 and _is_archive(Path(data[0].path)):
+        # A folder that holds only an archive stands for that archive.
+        files = _list(Path(data[0].path), source.encoding)
+    return files
 
 
 def _is_archive(path: Path) -> bool:
@@ -129,20 +141,19 @@ def needed(source: tw.Source, file: File | None, name: str) -> File:
     return file
 
 
+@once_per_source
 def parts_of(source: tw.Source) -> list[File]:
     """The files that make up one collection: the only one, numbered parts, or all of one suffix.
 
     A source with data files of several kinds has no parts.
     """
-    if parts_of not in source.memo:
-        files = _data_files(source)
-        if numbered := [file for file in files if is_numbered(file)]:
-            # Pocket keeps the parts of something else in a folder further down.
-            top = min(len(file.path.parts) for file in numbered)
-            kinds = {_suffix(file) for file in numbered if len(file.path.parts) == top}
-            files = [file for file in files if _suffix(file) in kinds]
-        source.memo[parts_of] = files if len(set(map(_suffix, files))) == 1 else []
-    return list(source.memo[parts_of])
+    files = _data_files(source)
+    if numbered := [file for file in files if is_numbered(file)]:
+        # Pocket keeps the parts of something else in a folder further down.
+        top = min(len(file.path.parts) for file in numbered)
+        kinds = {_suffix(file) for file in numbered if len(file.path.parts) == top}
+        files = [file for file in files if _suffix(file) in kinds]
+    return files if len(set(map(_suffix, files))) == 1 else []
 
 
 def is_numbered(file: File) -> bool:

@@ -70,15 +70,15 @@ class FrontMatter:
         if self.is_toml:
             header = _edited_toml(self.header, name, plan, tags, line_end)
         else:
-            header = editing.changed(
-                self.header, _yaml_changes(self.header, name, plan, tags, line_end)
-            )
+            header = _without_aliases(self.header, name)
+            header = editing.changed(header, _yaml_changes(header, name, plan, tags, line_end))
         return [Change(self.start, self.end, header)]
 
 
 def tag_of(value: str) -> str:
-    """Obsidian allows a `#` before a tag in front matter too."""
-    return editing.as_read(value.strip().removeprefix("#"))
+    """Obsidian allows a `#` before a tag in front matter too, and people write `[[links]]`."""
+    link = re.fullmatch(r"\[\[([^][]+)\]\]", value := value.strip())
+    return editing.as_read(link[1] if link else value.removeprefix("#"))
 
 
 def _toml_fields(header: str) -> Fields:
@@ -122,11 +122,17 @@ def _edited_toml(header: str, name: str, plan: Plan, tags: list[str], line_end: 
     return re.sub(r"(?<!\r)\n", "\r\n", edited) if is_crlf else edited
 
 
+def _yaml_loader() -> Any:
+    import yaml
+
+    return getattr(yaml, "CBaseLoader", yaml.BaseLoader)
+
+
 def _yaml_root(header: str) -> Any:
     import yaml
 
     try:
-        return yaml.compose(header, getattr(yaml, "CBaseLoader", yaml.BaseLoader))
+        return yaml.compose(header, _yaml_loader())
     except (yaml.YAMLError, RecursionError) as error:
         raise ValueError(f"not valid YAML: {getattr(error, 'problem', None) or error}") from error
 
@@ -162,6 +168,29 @@ def _yaml_scalar(tag: str, quote: str | None = None) -> str:
 
 def _yaml_list(tags: list[str], quote: str | None = None) -> str:
     return f"[{', '.join(_yaml_scalar(tag, quote) for tag in tags)}]"
+
+
+def _without_aliases(header: str, name: str) -> str:
+    """The header with values written out where an alias shares them with the field of this name."""
+    import yaml
+
+    if "*" not in header:
+        return header
+    shared = {}
+    for node in (value for key, value in _yaml_pairs(header) if key.value.lower() == name):
+        for part in [node, *node.value] if node.id == "sequence" else [node]:
+            value = _yaml_value(part)
+            written = _yaml_scalar(value) if isinstance(value, str) else _yaml_list(value)
+            shared[part.start_mark.index] = written
+    anchors, changes = {}, []
+    for event in yaml.parse(header, _yaml_loader()):
+        start, anchor = event.start_mark.index, getattr(event, "anchor", None)
+        if not isinstance(event, yaml.AliasEvent):
+            anchors[anchor] = start
+        elif anchors[anchor] in shared:
+            end = start + len(f"*{anchor}")
+            changes.append(Change(start, end, shared[anchors[anchor]]))
+    return editing.changed(header, changes)
 
 
 def _yaml_changes(

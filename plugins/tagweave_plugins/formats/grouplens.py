@@ -88,8 +88,8 @@ def _tagged(source: tw.Source) -> File | None:
 
 def _hetrec(source: tw.Source, file: File, least: int) -> tuple[Table, pd.Index]:
     """A file with a header, tabs and no quoting."""
-    # GroupLens published the files of movies and of tags in Latin-1, and the others in UTF-8.
-    lines = file.numbered("latin-1" if file.name in ("tags.dat", "movies.dat") else "utf-8")
+    # GroupLens published the file of artists in UTF-8, and the others in Latin-1.
+    lines = file.numbered("utf-8" if file.name == "artists.dat" else "latin-1")
     names = next(lines, (0, ""))[1].split()
     if len(set(names)) < least:
         raise tw.DataError(f"{file.path} lacks some of the columns of HetRec")

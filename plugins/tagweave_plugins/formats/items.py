@@ -10,8 +10,9 @@ import pandas as pd
 
 import tagweave as tw
 from tagweave_plugins.formats.file import File
-from tagweave_plugins.formats.guessing import privacy
+from tagweave_plugins.formats.guessing import people, privacy
 from tagweave_plugins.formats.guessing.dates import settle_times
+from tagweave_plugins.formats.guessing.values import as_column
 
 LINE_END = re.compile(r"\r\n|\n|\r")
 
@@ -28,6 +29,12 @@ class Item:
     line: int
     record: dict[str, Any]
     fields: Mapping[str, Any] = attrs.field(factory=dict)
+
+    def get(self, name: str) -> Any:
+        """The value of a native field or of one of the format's own, or None."""
+        if name == people.FILE_COLUMN:
+            return self.file.label
+        return self.record.get(name, self.fields.get(name))
 
 
 def line_counter(text: str) -> Callable[[int], int]:
@@ -47,22 +54,31 @@ def tags_field(source: tw.Source) -> str | None:
     return source.columns.get("tags", "").lower() or None
 
 
-def rows_of(source: tw.Source, items: Sequence[Item], fixed_tags: bool = False) -> pd.DataFrame:
+def rows_of(
+    source: tw.Source, items: Sequence[Item], fixed_tags: bool = False, owners: Sequence[str] = ()
+) -> pd.DataFrame:
     """The items as a reader returns them. Nothing is guessed but the spelling of dates.
 
-    Unless the format has `fixed_tags`, its reader has taken them from any `tags_field`.
+    Unless the format has `fixed_tags`, its reader has taken them from any `tags_field`. `owners`
+    are the format's fields that may tell several people apart.
     """
     if fixed_tags and tags_field(source):
         raise tw.DataError(f"{source} has its tags in a fixed place, which --column cannot change")
     index = _index(items)
     names = dict.fromkeys(name for item in items for name in item.record)
     table: dict[str, Any] = {name: [item.record.get(name) for item in items] for name in names}
-    mapped = {field: _column(source, items, name) for field, name in source.columns.items()}
+    mapped = {field: _column(source, items, name) for field, name in source.columns.items() if name}
     mapped.pop("tags", None)
     flags = {field: mapped.pop(field) for field in list(mapped) if privacy.is_flag(field)}
+    if source.columns.get("user") == "":
+        table.pop("user", None)
     table |= mapped
     if (private := privacy.take_private(table, flags, {})) is not None:
         table["private"] = private
+    if not ("user" in table or "user" in source.columns or source.as_queries):
+        others = {name: as_column([item.get(name) for item in items]) for name in owners}
+        is_private = private is not None and private.astype(bool).any()
+        people.check_one_person(source, others, private=is_private, known=False, trusted=True)
     if "time" in table:
         table["time"] = settle_times(source, table["time"], index)
     for name, cells in table.items():
@@ -78,8 +94,7 @@ def _index(items: Sequence[Item]) -> pd.Index:
 
 
 def _column(source: tw.Source, items: Sequence[Item], name: str) -> list[Any]:
-    key = name.lower()
-    cells = [item.record.get(key, item.fields.get(key)) for item in items]
+    cells = [item.get(name.lower()) for item in items]
     if items and all(cell is None for cell in cells):
         known = {field for item in items for field in (*item.record, *item.fields)}
         raise tw.DataError(f"{source}: {tw.unknown('field', name, sorted(known))}")
@@ -87,10 +102,14 @@ def _column(source: tw.Source, items: Sequence[Item], name: str) -> list[Any]:
 
 
 def keep_apart(items: Sequence[Item], *fields: str) -> None:
-    """Number the items that share a resource and yet differ in one of these fields."""
-    variants: dict[str, dict[tuple[Any, ...], int]] = {}
+    """Number the items that share a resource and yet differ in one of these fields.
+
+    Those that have only a title to be known by always differ.
+    """
+    variants: dict[str, dict[object, int]] = {}
     for item in items:
         seen = variants.setdefault(item.record["resource"], {})
-        variant = tuple(item.record.get(field) for field in fields)
+        by_title = item.record["resource"] == item.record["title"] != ""
+        variant = item if by_title else tuple(map(item.get, fields))
         if (number := seen.setdefault(variant, len(seen) + 1)) > 1:
             item.record["resource"] += f" ({number})"

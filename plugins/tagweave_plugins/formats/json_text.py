@@ -9,7 +9,7 @@ from tagweave_plugins.formats.editing import Change
 from tagweave_plugins.formats.guessing.tags import Notation
 from tagweave_plugins.formats.rewriting import rewritten
 
-_DECODER = json.JSONDecoder()
+_DECODER = json.JSONDecoder(strict=False)
 _NEXT_TOKEN = re.compile(r"[^\s,:]")
 
 
@@ -55,7 +55,7 @@ def setting(text: str, start: int, key: str, value: str | Sequence[str], markers
     if not isinstance(value, str):
         notation = Notation(",", listed=True, markers=markers)
         new = rewritten(old, value, notation, f'["a"{comma}"b"]')
-    elif old.startswith('"') and value.startswith(was := json.loads(old)):
+    elif old.startswith('"') and value.startswith(was := _DECODER.decode(old)):
         # The old text keeps its escapes, such as Pinboard's \/ and \u00e9.
         new = old[:-1] + _string(value[len(was) :])[1:]
     else:

@@ -1,7 +1,9 @@
 """JSON Lines, which is the native format, and JSON documents, Pinboard's among them."""
 
+import json
 import re
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from itertools import islice
 from typing import Any, ClassVar
 
@@ -39,7 +41,7 @@ class JsonLines(TableReader):
         def values() -> Iterator[tuple[int, Any]]:
             for number, line in file.numbered():
                 try:
-                    yield number, orjson.loads(line)
+                    yield number, _parsed(line)
                 except orjson.JSONDecodeError as error:
                     source.reject(number, f"not valid JSON: {error.msg}", file.unit())
 
@@ -94,10 +96,20 @@ class Pinboard(Json):
 
 def read_document(source: tw.Source, file: File) -> Any:
     try:
-        return orjson.loads(_unpacked(file) if file.read(8) == _MOZILLA_LZ4 else file.text())
+        return _parsed(_unpacked(file) if file.read(8) == _MOZILLA_LZ4 else file.text())
     except orjson.JSONDecodeError as error:
         place = f"{file.unit()} {error.lineno}"
         raise tw.DataError(f"{source}, {place}: not valid JSON: {error.msg}") from error
+
+
+def _parsed(text: str | bytes) -> Any:
+    try:
+        return orjson.loads(text)
+    except orjson.JSONDecodeError:
+        # Programs write more than the standard allows: NaN, a tab in a text, or half an emoji.
+        with suppress(ValueError, RecursionError):
+            return json.loads(text, strict=False)
+        raise
 
 
 def _unpacked(file: File) -> bytes:

@@ -16,8 +16,9 @@ import tagweave as tw
 from tagweave_plugins.formats import editing, inline_tags
 from tagweave_plugins.formats.editing import Change, EditableItem, Plan, Span, TextEditor
 from tagweave_plugins.formats.file import File
-from tagweave_plugins.formats.files import files_of
+from tagweave_plugins.formats.files import files_of, once_per_source
 from tagweave_plugins.formats.front_matter import ZOLA_TAGS, Fields, FrontMatter, tag_of
+from tagweave_plugins.formats.guessing import lists, privacy
 from tagweave_plugins.formats.items import rows_of, tags_field
 
 _SUFFIXES = (".md", ".markdown", ".mdx", ".mdown", ".qmd", ".rmd")
@@ -56,7 +57,9 @@ class Markdown:
                 f"{source} has no tags in any of its {len(notes):,} notes; --column tags=FIELD "
                 "reads another field of the front matter, and --folders reads folders as tags"
             )
-        rows = rows_of(source, notes)
+        # In a vault, the author is that of the book or page that a note is about.
+        authors = () if _is_vault(source) else ("author", "authors")
+        rows = rows_of(source, notes, owners=("user", "owner", *authors))
         if "time" in rows and rows["time"].dtype.kind == "O":
             # People write anything under `date`, and a note can do without its time.
             rows["time"] = rows["time"].where(rows["time"].map(_is_time), None)
@@ -153,10 +156,9 @@ def _is_vault(source: tw.Source) -> bool:
     return any((folder / ".obsidian").is_dir() for folder in (path, *path.parents))
 
 
+@once_per_source
 def _notes(source: tw.Source) -> list[_Note]:
-    if _notes not in source.memo:
-        source.memo[_notes] = list(_read(source))
-    return list(source.memo[_notes])
+    return list(_read(source))
 
 
 def _read(source: tw.Source) -> Iterator[_Note]:
@@ -213,7 +215,7 @@ def _note(
         "time": _first(fields, *_TIME_FIELDS) or (dated[0] if dated else None),
         "title": title or place.name.removesuffix(path.suffix),
         "description": f"{_first(fields, *_SUMMARY_FIELDS)}\n{body.strip()}",
-        "private": _first(fields, "private"),
+        "private": privacy.says_private(fields) or _first(fields, "private"),
     }
     return _Note(
         file=file,
@@ -235,6 +237,8 @@ def _first(fields: Fields, *names: str) -> str:
 
 def _tags_in(source: tw.Source, value: str | list[str], is_toml: bool) -> list[str]:
     """A field's tags. In a text that has no commas, Jekyll and Obsidian split at spaces."""
+    if isinstance(value, str) and value.startswith("[") and (literal := lists.parse(value)):
+        value = [span.tag for span in literal.spans]
     if isinstance(value, str):
         separator = source.tag_separator
         if separator is None:

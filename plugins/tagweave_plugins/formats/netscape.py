@@ -16,8 +16,9 @@ import tagweave as tw
 from tagweave_plugins.formats import bookmarks, editing
 from tagweave_plugins.formats.editing import Change, EditableItem, Plan, TextEditor
 from tagweave_plugins.formats.file import File
-from tagweave_plugins.formats.files import first_part, required_parts
+from tagweave_plugins.formats.files import first_part, once_per_source, required_parts
 from tagweave_plugins.formats.guessing import privacy
+from tagweave_plugins.formats.guessing.people import FILE_COLUMN
 from tagweave_plugins.formats.items import line_counter, rows_of, tags_field
 from tagweave_plugins.formats.markup import ENTITY, declared_encoding, text_of, unescaped
 
@@ -66,7 +67,7 @@ class Netscape:
         dot_tags = {span.tag for item in items for span in item.spans if span.tag.startswith(".")}
         if hidden := dot_tags - {tag for item in items for tag in item.record["tags"]}:
             tw.notice(f"{source}: left out private tags, which start with a dot ({len(hidden):,})")
-        return rows_of(source, items)
+        return rows_of(source, items, owners=[FILE_COLUMN])
 
 
 @attrs.frozen(eq=False, kw_only=True)
@@ -120,11 +121,10 @@ class NetscapeEditor(TextEditor[_Bookmark]):
         return new
 
 
+@once_per_source
 def _bookmarks(source: tw.Source) -> list[_Bookmark]:
-    if _bookmarks not in source.memo:
-        files = required_parts(source)
-        source.memo[_bookmarks] = [item for file in files for item in _in_file(source, file)]
-    return list(source.memo[_bookmarks])
+    files = required_parts(source)
+    return [item for file in files for item in _in_file(source, file)]
 
 
 def _in_file(source: tw.Source, file: File) -> Iterator[_Bookmark]:

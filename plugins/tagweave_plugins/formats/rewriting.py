@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from functools import partial
 
+from tagweave_plugins.formats.bookmarks import NO_TAG
 from tagweave_plugins.formats.editing import (
     Span,
     changed,
@@ -13,7 +14,7 @@ from tagweave_plugins.formats.editing import (
 )
 from tagweave_plugins.formats.guessing import lists
 from tagweave_plugins.formats.guessing.separators import MARKS
-from tagweave_plugins.formats.guessing.tags import ANGLES, NO_TAG, Notation
+from tagweave_plugins.formats.guessing.tags import ANGLES, Notation
 
 
 def can_hold(notation: Notation, tag: str) -> bool:

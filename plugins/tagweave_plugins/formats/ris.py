@@ -12,7 +12,7 @@ import tagweave as tw
 from tagweave_plugins.formats import editing
 from tagweave_plugins.formats.editing import Change, EditableItem, Plan, Span, TextEditor
 from tagweave_plugins.formats.file import File
-from tagweave_plugins.formats.files import first_part, required_parts
+from tagweave_plugins.formats.files import first_part, once_per_source, required_parts
 from tagweave_plugins.formats.items import keep_apart, line_counter, rows_of, tags_field
 
 # A field runs from its name, at the start of a line, to the next name. Files that were joined end
@@ -72,12 +72,11 @@ class RisEditor(TextEditor[_Reference]):
         yield Change(end, end, "".join(f"{name}  - {tag}{item.line_end}" for tag in plan.added))
 
 
+@once_per_source
 def _references(source: tw.Source) -> list[_Reference]:
-    if _references not in source.memo:
-        items = [item for file in required_parts(source) for item in _in_file(source, file)]
-        keep_apart(items, "title", "description", "author", "year")
-        source.memo[_references] = items
-    return list(source.memo[_references])
+    items = [item for file in required_parts(source) for item in _in_file(source, file)]
+    keep_apart(items, "title", "description", "author", "year")
+    return items
 
 
 def _in_file(source: tw.Source, file: File) -> Iterator[_Reference]:

@@ -90,7 +90,7 @@ class TableEditor(ABC):
                 "if its cells may hold several, give --tag-separator ,"
             )
         if any(map(_has_objects, table.tag_columns.values())):
-            raise tw.DataError(f"cannot edit {source}, whose tags are objects and not only names")
+            raise tw.DataError(f"cannot edit {source}, whose tags are objects or serialised lists")
         return parts, table
 
     def _read_again(
@@ -170,7 +170,7 @@ def _has_objects(column: Any) -> bool:
     values = objects(column) if column.dtype == object else []
     items = (item for value in values for item in (value if isinstance(value, list) else [value]))
     literals = filter(None, map(lists.parse, sample_of(column)))
-    return any(isinstance(item, dict) for item in items) or any(n.objects for n in literals)
+    return any(isinstance(item, dict) for item in items) or any(n.structured for n in literals)
 
 
 @attrs.frozen

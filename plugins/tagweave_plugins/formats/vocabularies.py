@@ -11,6 +11,7 @@ import pandas as pd
 import tagweave as tw
 from tagweave_plugins.formats.file import File
 from tagweave_plugins.formats.files import first_part, required_parts
+from tagweave_plugins.formats.guessing import lists
 from tagweave_plugins.formats.guessing.values import key_of, objects
 from tagweave_plugins.formats.table import raw_table
 
@@ -83,20 +84,19 @@ def _column_names(source: tw.Source, columns: list[str]) -> dict[str, str]:
 
 
 def _alias_lists(source: tw.Source, cells: list[Any], index: pd.Index) -> list[Any]:
-    """Each cell as a list. It may spell one in JSON, or else has a separator that is no space."""
-    lists = []
+    """Each cell as a list. It may spell one, or else has a separator that is no space."""
+    found = []
     for place, cell in zip(index, cells, strict=True):
         if not isinstance(cell, str):
-            lists.append(cell if pd.api.types.is_list_like(cell) else [cell])
+            found.append(cell if pd.api.types.is_list_like(cell) else [cell])
         elif not cell.lstrip().startswith("["):
-            lists.append(cell.split(next((s for s in _SEPARATORS if s in cell), ",")))
+            found.append(cell.split(next((s for s in _SEPARATORS if s in cell), ",")))
+        elif literal := lists.parse(cell):
+            found.append([span.tag for span in literal.spans])
         else:
-            try:
-                lists.append(orjson.loads(cell))
-            except orjson.JSONDecodeError:
-                source.reject(place, 'the aliases are not a list like ["a", "b"]', str(index.name))
-                lists.append([])
-    return lists
+            source.reject(place, 'the aliases are not a list like ["a", "b"]', str(index.name))
+            found.append([])
+    return found
 
 
 @attrs.frozen

@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 
 import tagweave as tw
+from tagweave_plugins.formats.extent import check_extent
 from tagweave_plugins.formats.file import File, undamaged
 from tagweave_plugins.formats.files import first_part
 from tagweave_plugins.formats.guessing.names import fields_in
@@ -62,6 +63,7 @@ class Workbook(TableReader):
 def _rows_of_sheet(source: tw.Source, file: File) -> list[list[Any]]:
     from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum
 
+    check_extent(file)
     try:
         book = CalamineWorkbook.from_filelike(io.BytesIO(file.read()))
         names = [s.name for s in book.sheets_metadata if s.typ == SheetTypeEnum.WorkSheet]

@@ -16,6 +16,8 @@ _FORBIDDEN = re.compile(
       | &\#0*(?:[0-8]|1[124-9]|2[0-9]|3[01]);""",
     re.IGNORECASE | re.VERBOSE,
 )
+# An ampersand that starts none of XML's own references is read as text.
+_BARE_AMPERSAND = re.compile(r"&(?!(?:lt|gt|quot|amp|apos|#\d+|#x[0-9a-fA-F]+);)")
 _CHUNK = 1 << 20
 
 
@@ -35,7 +37,7 @@ def elements(source: tw.Source, file: File) -> Iterator[tuple[int, str, dict[str
         with file.open_text(declared_encoding(file)) as stream:
             # Whole lines are taken, so that no character reference is cut in two.
             while lines := stream.readlines(_CHUNK):
-                parser.Parse(_FORBIDDEN.sub(" ", "".join(lines)))
+                parser.Parse(_BARE_AMPERSAND.sub("&amp;", _FORBIDDEN.sub(" ", "".join(lines))))
                 yield from found
                 found.clear()
         parser.Parse("", True)

@@ -220,9 +220,25 @@ def test_a_sentence_keeps_its_words(saved):
     assert edited == "---\ntags: [music]\n---\nI like jazz a lot"
 
 
-def test_a_list_that_another_field_shares_is_left_alone(saved):
-    with pytest.raises(tw.DataError, match="and nothing else"):
-        edit(saved("---\nx: &list [a]\ntags: *list\n---\n", "a.md"), {0: ["a", "b"]})
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ("x: &t [a]\ntags: *t", "x: &t [a]\ntags: [c, b]"),
+        ("tags: &t [a]\nx: *t # é", "tags: &t [c, b]\nx: [a] # é"),
+        ("é: &t a\ntags:\n- *t", "é: &t a\ntags:\n- c\n- b"),
+        ("tags: [&t a]\nx: *t", "tags: [c, b]\nx: a"),
+    ],
+)
+def test_a_field_that_shares_the_tags_keeps_its_value(saved, old, new):
+    assert edit(saved(f"---\n{old}\n---\n", "a.md"), {0: ["c", "b"]}) == f"---\n{new}\n---\n"
+
+
+def test_emptied_keywords_do_not_give_way_to_the_authors(saved):
+    text = "@misc{k, author_keywords = {a; b}, keywords = {c}}"
+    for tags in [], ["d", "e"]:
+        text = edit(saved(text, "a.bib"), {0: tags})
+        assert list(tw.read_items(saved(text, "a.bib")).rows["tags"][0]) == tags
+        assert "author_keywords = {a; b}" in text
 
 
 @pytest.mark.parametrize(

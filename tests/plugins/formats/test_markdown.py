@@ -110,3 +110,8 @@ def test_bad_front_matter(saved, front_matter):
     with pytest.raises(tw.DataError, match=r"bad\.md line 1: the front matter is"):
         tw.read(folder)
     assert len(tw.read(folder, skip_bad_rows=True)) == 1
+
+
+@pytest.mark.parametrize("value", ['"[a, b c]"', '["[[a]]", "[[b c]]"]'])
+def test_brackets_are_no_part_of_a_tag(saved, rows, value):
+    assert rows(saved(f"---\ntags: {value}\n---\n", "a.md"))[0]["tags"] == ["a", "b c"]

@@ -38,7 +38,7 @@ def test_movielens(saved, rows, tmp_path, suffix):
     ],
 )
 def test_hetrec(saved, rows, tmp_path, kind, items, more, timestamps):
-    saved(items, f"{kind}.dat", "latin-1" if kind == "movies" else "utf-8")
+    saved(items, f"{kind}.dat", "utf-8" if kind == "artists" else "latin-1")
     saved('id\tvalue\r\n3\t"très, bien\r\n', "tags.dat", "latin-1")
     if timestamps:
         lines = f"userID\tid\ttagID\ttimestamp\n1\t7\t3\t{EPOCH}000\n"

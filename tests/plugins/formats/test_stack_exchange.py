@@ -25,7 +25,7 @@ def test_stack_exchange(saved, rows):
 
 def test_broken_xml(saved):
     with pytest.raises(tw.DataError, match="line 5: not valid XML"):
-        tw.read(saved(POSTS.replace("An answer", "&"), "Posts.xml"))
+        tw.read(saved(POSTS.replace("An answer", "<"), "Posts.xml"))
 
 
 @pytest.mark.parametrize("entity", ['"laugh"', 'SYSTEM "other.txt"'])

@@ -82,7 +82,7 @@ def test_phrases_do_not_come_to_look_like_tags_between_spaces(saved):
 
 
 def test_a_result_that_would_read_differently_is_refused(saved):
-    path = saved("url,tags\nr,a b\ns,\nt,\n")
+    path = saved("url,tags\nr,a b e\ns,\nt,\n")
     with pytest.raises(tw.DataError, match="--tag-separator"):
         edit(path, {1: ["c"], 2: ["d"]})
     assert edit(path, {1: ["c"], 2: ["d"]}, tag_separator=" ").endswith("s,c\nt,d\n")

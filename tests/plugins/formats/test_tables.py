@@ -105,7 +105,7 @@ def test_one_separator_serves_the_file(name, values, expected):
 
 
 def test_a_guess_at_the_separator_is_told_and_can_be_overridden(saved, caplog):
-    path = saved("item,tags\n1,deep learning\n2,machine learning\n")
+    path = saved("item,tags\n1,python web\n2,web css\n")
     assert len(tw.read(path).tags) == 3
     assert "--tag-separator" in caplog.text
     assert len(tw.read(path, tag_separator=",").tags) == 2
@@ -226,3 +226,17 @@ def test_a_bad_row_in_a_later_batch_is_named(saved, rows, monkeypatch):
     assert rows(path) == whole
     with pytest.raises(tw.DataError, match="line 9: time must be"):
         tw.read(saved(path.read_text() + "7,a,soon,\n"))
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("a.csv", "\ufeffurl,tags\nx,a\n\ufeffurl,tags\ny,b\nurl,tags\n"),
+        ("a.csv", "url,tags,status\nx,a,publish\ny,b,draft\nz,c,trash\n"),
+        ("a.csv", "url,tags,created\nx,a,0000-00-00 00:00:00\ny,b,0000-00-00\n"),
+        ("a.json", '[{"title": "x\ty", "tags": ["a"]}, {"title": "z", "tags": ["b"], "n": NaN}]'),
+        ("a.xml", '<posts><post href="x?a&b" tag="a"/><post href="&nbsp;" tag="b"/></posts>'),
+    ],
+)
+def test_what_exports_leave_among_their_posts(saved, rows, name, text):
+    assert sorted(post["tags"] for post in rows(saved(text, name))) == [["a"], ["b"]]

@@ -1,4 +1,5 @@
 from datetime import datetime
+from zipfile import ZipFile
 
 import openpyxl
 import pandas as pd
@@ -74,3 +75,29 @@ def test_merged_cells_that_cannot_be_read(tmp_path):
     frame.set_index(["private", "item"]).to_excel(tmp_path / "book.ods", engine="odf")
     with pytest.raises(tw.DataError, match="unmerge"):
         tw.read(tmp_path / "book.ods")
+
+
+def test_a_stray_cell_far_out_is_refused_but_an_empty_one_is_not(tmp_path):
+    book, path = openpyxl.Workbook(), tmp_path / "book.xlsx"
+    for row in POSTS:
+        book.active.append(row)
+    book.active["XFD400"].number_format = "0.0"
+    book.save(path)
+    assert len(tw.read(path)) == 2
+    book.active["XFD400"] = "x"
+    book.save(path)
+    with pytest.raises(tw.DataError, match="reaches row 400 and column 16,384"):
+        tw.read(path)
+
+
+def test_a_stray_cell_in_open_document(workbook, tmp_path):
+    far = (
+        b'<table:table-row table:number-rows-repeated="5000"><table:table-cell/></table:table-row>'
+        b'<table:table-row><table:table-cell table:number-columns-repeated="1023"/>'
+        b'<table:table-cell office:value-type="float" office:value="1"/></table:table-row>'
+    )
+    with ZipFile(workbook("ods", Posts=POSTS)) as old, ZipFile(tmp_path / "far.ods", "w") as new:
+        for name in old.namelist():
+            new.writestr(name, old.read(name).replace(b"</table:table>", far + b"</table:table>"))
+    with pytest.raises(tw.DataError, match="reaches row 5,006 and column 1,024"):
+        tw.read(tmp_path / "far.ods")

@@ -7,12 +7,14 @@ import pandas as pd
 
 import tagweave as tw
 from tagweave_plugins.formats.guessing.names import FIELD_OF
+from tagweave_plugins.formats.guessing.people import FILE_COLUMN
 from tagweave_plugins.formats.guessing.producers import Producer
 from tagweave_plugins.formats.guessing.tags import MARKERS
 from tagweave_plugins.formats.guessing.values import (
     Table,
     as_column,
     changed,
+    is_text,
     key_of,
     matching,
     notice_once,
@@ -46,11 +48,24 @@ def posts_in(
     for name, column in columns.items():
         if key_of(name) in _DELETED and not native:
             keep = keep & ~matching(texts(column), _WAS_DELETED)
+        elif key_of(name) in ("status", "poststatus", "state") and not native:
+            keep = keep & ~matching(texts(column), "(?i:deleted|trash|trashed)")
+    keep = keep & ~_repeated_headers(columns, length)
     if source.as_queries or keep.all():
         return columns, np.arange(length, dtype=np.int32)
     notice_once(source, f"left out {length - keep.sum():,} of its rows as deleted or not posts")
     kept = np.flatnonzero(keep).astype(np.int32)
     return {name: as_column(column[keep]) for name, column in columns.items()}, kept
+
+
+def _repeated_headers(table: Table, length: int) -> tw.Mask:
+    """Files that were joined end to end have their header before each part."""
+    rows = np.full(length, len(table) > 1)
+    for name, column in table.items():
+        if rows.any() and name != FILE_COLUMN:
+            spellings = [name, f"\ufeff{name}", f'\ufeff"{name}"']
+            rows &= is_text(column) and column.isin(spellings).to_numpy(bool)
+    return rows
 
 
 def _is_binary(column: pd.Series) -> bool:

@@ -29,13 +29,16 @@ _CASTS = {
     r"-?\d{9,13}(\.\d+)?": pyarrow.float64(),
 }
 _NATIVE = re.compile(
-    r"\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d[\d:.]*(?:Z|[+-][\d:]+)?)?|-?\d{9,13}(?:\.\d+)?|\d{15,19}|"
+    r"(?!0000)\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d[\d:.]*(?:Z|[+-][\d:]+)?)?"
+    r"|-?\d{9,13}(?:\.\d+)?|\d{15,19}|"
 )
 _NUMBER = re.compile(r"-?\d+([.,]\d+)?")
 _GROUPED = re.compile(r"\d{1,3}([,.' \xa0\u202f])\d{3}(\1\d{3}){2,}")
 _COMPACT = re.compile(r"(19|20)\d{12}")
 _DAY_AND_MONTH = re.compile(r"(?<![\d:./-])(\d\d?)([./ -]) ?(\d\d?)\2 ?(\d{4}|\d\d)(?!\d)")
-_NONE = {"", "-", "na", "n/a", "#n/a", "nan", "nat", "none", "null", "\\n", "0000-00-00 00:00:00"}
+_NONE = {"", "-", "na", "n/a", "#n/a", "nan", "nat", "none", "null", "\\n"}
+# MySQL's way to write no date.
+_NONE |= {"0000-00-00", "0000-00-00 00:00:00"}
 _LONGEST = 100
 
 _YEARS = (1900, 2100)

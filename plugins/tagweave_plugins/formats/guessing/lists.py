@@ -11,17 +11,25 @@ from tagweave_plugins.formats.editing import Span, as_read
 # The names of an object's key that holds the tag, as in `{"id": 7, "name": "jazz"}`.
 TAG_KEYS = ("name", "tag", "label", "title", "term", "text", "slug")
 NULLS = frozenset(["null", "NULL", "None", "nil", "nan", "NaN", "NA", "\\N", "character(0)"])
+# A list in a column of other texts is noticed by its last character.
+ENDS = ("]", "}", ")", '"', "'")
 
 _LIST = re.compile(
     r"""\s*(?: (?:(?:frozenset|set|list|tuple|array)\( | ARRAY | vec! | \[\]string)?
                (?: \[(?P<square>.*)\] | \{(?P<curly>.*)\} ) (?:,\s{0,20}dtype=[^()]{1,20})? \)?
              | (?:c|list|listOf|List|Seq|set|Set|Vector|array|Array(?:Buffer|Seq)?|WrappedArray|@)?
-               \((?P<round>.*)\) )\s*""",
+               \((?P<round>.*)\)
+             | (?P<open>".*"|'.*') )\s*""",
     re.DOTALL | re.VERBOSE,
 )
-_BRACKETS = {"square": "[]", "curly": "{}", "round": "()"}
+_BRACKETS = {"square": "[]", "curly": "{}", "round": "()", "open": ""}
 _QUOTED = r""""(?:[^"\\]|\\.|"")*+"|'(?:[^'\\]|\\.|'')*+'"""
-_NAMED = re.compile(rf"""["'](?:{"|".join(TAG_KEYS[:3])})["']\s*:\s*({_QUOTED})""", re.DOTALL)
+_NAMED = [re.compile(rf"""["']{key}["']\s*:\s*({_QUOTED})""", re.DOTALL) for key in TAG_KEYS]
+# WordPress and Rails keep lists in a database as PHP and YAML do. Each has its start and its item.
+_SERIALISED = {
+    re.compile(r"a:\d+:\{(?:i:\d+;s:|\})"): re.compile(r'i:\d+;s:\d+:"(.{0,2000}?)";'),
+    re.compile(r"---\s+(?:- |\[\])"): re.compile(r"(?m)^ *- +(\S[^\r\n]*)"),
+}
 _CONTROLS = {"n": "\n", "r": "\r", "t": "\t"}
 _ESCAPE = re.compile(r"\\(x[0-9a-fA-F]{2}|u[0-9a-fA-F]{4}|U000[0-9a-fA-F]{5}|.)", re.DOTALL)
 
@@ -29,34 +37,36 @@ _ESCAPE = re.compile(r"\\(x[0-9a-fA-F]{2}|u[0-9a-fA-F]{4}|U000[0-9a-fA-F]{5}|.)"
 class Literal(NamedTuple):
     """A list whose items lie between `start` and `end`.
 
-    `quote` is the quotation mark of the first item that has one. In a list of `objects` each tag
-    is only a part of its item.
+    `quote` is the quotation mark of the first item that has one. In a `structured` list, such as
+    one of objects, each tag is only a part of its item, so an editor cannot add one.
     """
 
     start: int
     end: int
     spans: list[Span]
     quote: str
-    objects: bool = False
+    structured: bool = False
 
 
 def parse(cell: str, separator: str = ",") -> Literal | None:
     """The list that a cell spells, if it is one."""
+    for opening, items in _SERIALISED.items():
+        if opening.match(cell):
+            return Literal(0, len(cell), _found(items, cell), '"', structured=True)
     if not (whole := _LIST.fullmatch(cell)):
         return None
     kind = str(whole.lastgroup)
     start, end = whole.span(kind)
     if kind == "square" and re.match(r"""\s*\{\s*["']""", whole[kind]):
-        named = _NAMED.finditer(cell, start, end)
-        spans = [Span(*item.span(1), _unquoted(item[1])) for item in named]
-        return Literal(start, end, spans, '"', objects=True) if spans else None
+        spans = next(filter(None, (_found(named, cell) for named in _NAMED)), [])
+        return Literal(start, end, spans, '"', structured=True) if spans else None
     spans, quote = [], ""
     for item in _items(separator).finditer(cell, start, end):
         if quoted := item["quoted"]:
             quote = quote or quoted[0]
             spans.append(Span(*item.span(), _unquoted(quoted)))
         elif (bare := item[0].rstrip()) not in NULLS:
-            if any(bracket in bare for bracket in _BRACKETS[kind]):
+            if kind == "open" or any(bracket in bare for bracket in _BRACKETS[kind]):
                 return None
             # Ruby writes a symbol with a colon.
             tag = bare[1:] if re.fullmatch(r":\w\w+", bare) else bare
@@ -64,13 +74,22 @@ def parse(cell: str, separator: str = ",") -> Literal | None:
     return Literal(start, end, spans, quote)
 
 
+def _found(items: re.Pattern[str], cell: str) -> list[Span]:
+    """The tags that a pattern's group finds, with or without quotation marks."""
+    return [
+        Span(*item.span(1), (_unquoted if re.fullmatch(_QUOTED, item[1]) else as_read)(item[1]))
+        for item in items.finditer(cell)
+    ]
+
+
 @functools.cache
 def _items(separator: str) -> re.Pattern[str]:
     between = r"\s" if separator == " " else re.escape(separator)
     # NumPy wraps each item in its type, and prints no commas. A dict's keys have values.
     return re.compile(
-        rf"""(?:np\.str_\(|u)?(?P<quoted>{_QUOTED})\)?(?:\s*:\s*[\d.]+)?(?=\s*(?:[,"']|{between}|$))
-           | [^\s{between}][^{between}]*""",
+        rf"""(?:np\.str_\(|[u:])?(?P<quoted>{_QUOTED})\)?(?:\s*:\s*[\d.]+)?
+             (?=\s*(?:[,;"']|{between}|$))
+           | (?!;\s*["'])[^\s{between}][^{between}]*""",
         re.DOTALL | re.VERBOSE,
     )
 

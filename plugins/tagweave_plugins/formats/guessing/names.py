@@ -18,7 +18,7 @@ _NAMES = {
     "automatictags authorkeywords indexkeywords documenttags bookshelves",
     "time": "time timestamp datetime created createdat createdon creationdate datecreated added "
     "addedat addedon dateadded timeadded adddate saved savedat saveddate postedat date ts",
-    "title": "title name headline subject",
+    "title": "title name headline subject documenttitle titel titre titulo",
     "description": "description note notes excerpt abstract abstractnote summary extended body "
     "text content",
 }

@@ -28,10 +28,13 @@ _OWNER = re.compile(
     rf"(?:{_ID}|name|displayname)?"
     rf"|.*(?:author|creator|contributor|poster|writer|profile|client|reader)(?:{_ID})"
     rf"|(?:created|added|posted|saved|tagged|submitted|uploaded|owned|bookmarked)?by(?:{_ID}|name)?"
-    r"|who|mail|handle|nick"
+    r"|who|mail|handle|nick|nutzer|besitzer|eigentumer|proprietaire|propietario"
 )
 # These name the owner of a post in a forum or a blog, and somebody else in a library.
-_PERHAPS_OWNER = re.compile(r"(?:author|creator|writer|contributor)(?:name)?|(?:full|display)?name")
+_PERHAPS_OWNER = re.compile(
+    r"(?:authors?|autor|auteur|creator|writer|contributor|assignee|reporter|profile|client)(?:name)?"
+    r"|(?:full|display)?name"
+)
 _EMAIL = r"[^@\s]+@[^@\s]+\.\w+|"
 
 

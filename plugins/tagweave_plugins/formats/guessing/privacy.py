@@ -31,6 +31,19 @@ def is_flag(name: str) -> bool:
     return key_of(name).removeprefix("is") in _SAYS_PRIVATE | _SAYS_PUBLIC
 
 
+def says_private(fields: Mapping[str, Any]) -> bool:
+    """Whether one of these fields plainly says so, as `visibility: friends` does."""
+
+    def says(name: str, value: object) -> bool:
+        if not isinstance(value, str | bool):
+            return False
+        if is_flag(name):
+            return _verdict(str(value), means_public(name)) is True
+        return key_of(name) in _GENERAL and key_of(str(value)) in _PRIVATE
+
+    return any(says(name, value) for name, value in fields.items())
+
+
 def take_private(table: Table, private: Mapping[str, Any], public: Mapping[str, Any]) -> Any:
     """Take the columns about privacy out of `table`, and give one array for all, or else None.
 
@@ -47,6 +60,8 @@ def take_private(table: Table, private: Mapping[str, Any], public: Mapping[str, 
             codes, words = _words(table[name])
             if any(hiding := [key_of(word) in _PRIVATE or None for word in words]):
                 columns.append(np.array(hiding, object)[codes])
+        elif any(hiding := _nested_verdicts(table[name])):
+            columns.append(np.array(hiding, object))
     if not columns:
         return None
     verdicts = columns[0]
@@ -54,6 +69,18 @@ def take_private(table: Table, private: Mapping[str, Any], public: Mapping[str, 
         stands = verdicts.astype(bool) | pd.isna(column)
         verdicts = np.where(stands, verdicts, column)
     return verdicts
+
+
+def _nested_verdicts(values: Any) -> list[bool | None]:
+    """JSON may say one level down that a row is private, as in `"settings": {"private": true}`."""
+    if isinstance(values, pd.Series) and values.dtype != object:
+        return []
+    objects = [value if isinstance(value, dict) else {} for value in values]
+    names = {name for fields in objects for name in fields if isinstance(name, str)}
+    names = {name for name in names if is_flag(name) or key_of(name) in _GENERAL}
+    if not names:
+        return []
+    return [says_private({n: f[n] for n in names & f.keys()}) or None for f in objects]
 
 
 def means_public(name: str) -> bool:

@@ -100,6 +100,9 @@ PRODUCERS = (
         ",",
         {"resource": "uuid", "description": "comments"},
     ),
+    Producer(
+        "Shopify", ("handle bodyhtml",), ",", {"resource": "handle", "description": "bodyhtml"}
+    ),
     Producer("Letterboxd", ("letterboxduri",), ",", {"description": "review"}),
     Producer(
         "Zotero",

@@ -26,8 +26,8 @@ _THINGS = (
     "post|question|entry|bookmark|note|link|page|story|paper|record|object|content|node|photo"
     "|image|video|track|song|album|film|recipe|game|app|ticket|issue|thread|topic"
 )
-# The names of columns that may identify a thing, the likeliest first. Those of the last three
-# kinds are a row's own key, so two rows that differ in one are two things.
+# The names of columns that may identify a thing, the likeliest first. Two rows that differ in one
+# of them are two things.
 _CANDIDATES = [
     re.compile(pattern)
     for pattern in (
@@ -38,12 +38,13 @@ _CANDIDATES = [
         "path|filepath",
         "filename|file",
         "document|article|movie|slug",
-        "uuid|guid|key",
+        "uuid|guid|key|pmid|sku|asin|objectid",
         f"(?:{_THINGS})(?:id|uuid)",
         "id",
     )
 ]
-_ROW_KEYS = _CANDIDATES[-3:]
+# What people and databases write where a thing has no URL.
+_NO_URL = r"(?i:#?n/?a|none|null|nan|unknown|tbd|[-–—?]+|\\N|https?://)"
 
 
 def find(
@@ -81,11 +82,13 @@ def apart_if_rounded(fields: Table) -> pd.Series:
 
 
 def _is_row_key(name: str) -> bool:
-    return any(pattern.fullmatch(key_of(name)) for pattern in _ROW_KEYS)
+    return any(pattern.fullmatch(key_of(name)) for pattern in _CANDIDATES)
 
 
 def _candidates(fields: Table, others: Table) -> Table:
-    found = {"url": fields["url"]} if "url" in fields else {}
+    found = {}
+    if "url" in fields:
+        found["url"] = changed(fields["url"], matching(texts(fields["url"]), _NO_URL), lambda _: "")
     for pattern in _CANDIDATES:
         for name in others:
             if name not in found and pattern.fullmatch(key_of(name)):

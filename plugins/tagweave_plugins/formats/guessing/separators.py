@@ -1,5 +1,6 @@
 """What stands between the tags in a column of text. One rule is settled for the whole column."""
 
+import re
 from collections.abc import Callable, Collection
 
 import tagweave as tw
@@ -9,6 +10,8 @@ NEVER = ""
 MARKS = ",;|\n，、；"
 # Tags between spaces have the odd comma too. A mark this much rarer than spaces is such a stray.
 _STRAY = 20
+# These stand inside phrases, and are hardly ever tags of their own.
+_LINKING_WORDS = {"and", "&", "for", "in", "of", "on", "the", "to", "with", "und", "et", "de"}
 
 
 def of_single_tags(texts: Collection[str]) -> str:
@@ -20,19 +23,40 @@ def of_single_tags(texts: Collection[str]) -> str:
 def of_tag_lists(
     source: tw.Source, texts: Collection[str], spaces_possible: Callable[[], bool]
 ) -> str:
-    """The mark that most values have or, failing one, spaces if most values have several words."""
+    """The mark that most values have or, failing one, spaces if most values are lists of words."""
     mark, marked = _commonest(texts)
     spaced = sum(" " in text and mark not in text for text in texts)
     if spaced <= _STRAY * marked:
         return mark
     if not spaces_possible():
         return mark if marked else NEVER
-    if 2 * spaced > len(texts):
+    hashtags = all(word.startswith("#") for text in texts for word in text.split())
+    if hashtags or (2 * spaced > len(texts) and _are_lists_of_words(texts)):
         notice_once(source, "split tags at spaces; --tag-separator , keeps the words together")
         return " "
     if not marked:
         notice_once(source, "read each cell as one tag; --tag-separator ' ' splits at spaces")
     return mark
+
+
+def _are_lists_of_words(texts: Collection[str]) -> bool:
+    """Tell lists such as `python web` from phrases such as `machine learning`.
+
+    A phrase is short or has a linking word, and its words keep their places. Tags combine freely,
+    so one that starts a list also stands alone, or further on in another.
+    """
+    cells = [text.lower().split() for text in texts if text.strip()]
+    alone = {words[0] for words in cells if len(words) == 1}
+    several = [words for words in cells if len(words) > 1]
+    later = {word for words in several for word in words[1:]}
+    free = alone | (later & {words[0] for words in several})
+
+    def is_list(words: list[str]) -> bool:
+        if not _LINKING_WORDS.isdisjoint(words[1:-1]):
+            return False
+        return len(words) > 2 or any(word in free or re.search("[#_:]", word) for word in words)
+
+    return 2 * sum(map(is_list, several)) >= len(several)
 
 
 def _commonest(texts: Collection[str]) -> tuple[str, int]:

@@ -13,6 +13,7 @@ import pyarrow
 from pyarrow import compute
 
 import tagweave as tw
+from tagweave_plugins.formats import bookmarks
 from tagweave_plugins.formats.guessing import lists, separators
 from tagweave_plugins.formats.guessing.separators import NEVER
 from tagweave_plugins.formats.guessing.values import (
@@ -29,10 +30,8 @@ from tagweave_plugins.formats.guessing.values import (
 
 # Stack Exchange writes `<a><b>`.
 ANGLES = "><"
-# What Diigo and Delicious give to a bookmark without tags, and linkding to an archived one, and the
-# null of a SQL dump.
-NO_TAG = "no_tag"
-MARKERS = rf"{NO_TAG}|linkding:(?:bookmarks\.)?archived|system:unfiled|\\N"
+# Besides the markers of bookmark services: the null of a SQL dump, and a spreadsheet's errors.
+MARKERS = "|".join([*bookmarks.MARKERS, r"\\N|#N/A|#REF!|#VALUE!|#NAME\?"])
 # So many values, taken evenly from a longer column, are enough to settle its notation.
 _SAMPLE = 20_000
 
@@ -147,7 +146,7 @@ def _with_literals(found: pd.Series, texts: pd.Series, notation: Notation) -> pd
             return [span.tag for span in literal.spans]
         return text if notation.listed and text.startswith(("[", "{")) else split
 
-    rows = np.asarray(texts != "" if notation.listed else texts.str.endswith(("]", "}", ")")))
+    rows = np.asarray(texts != "" if notation.listed else texts.str.endswith(lists.ENDS))
     return replaced(found, rows, map(tags, objects(texts[rows]), objects(found[rows])))
 
 

@@ -23,7 +23,7 @@ def test_a_likely_owner_is_asked_about(saved, cli, name):
     assert tw.read_queries(path)["user"].tolist() == ["", ""]
 
 
-@pytest.mark.parametrize("name", ["author", "team_id"])
+@pytest.mark.parametrize("name", ["author", "team_id", "Assignee", "profile"])
 def test_a_possible_owner_is_asked_about_where_a_post_is_private(saved, name):
     assert tw.read(saved(TABLE.format(name, "no"))).one_person
     with pytest.raises(tw.DataError, match="--column user="):
@@ -66,3 +66,24 @@ def test_native_rows_with_owners_and_a_private_post_are_not_harmless():
 def test_the_joined_exports_of_a_known_producer(saved):
     with pytest.raises(tw.DataError, match="--column user=owner"):
         tw.read(saved("owner,url,excerpt,folder,tags\nada,x,,,a\nbo,y,,,b\n"))
+
+
+BOOKMARK = '<!DOCTYPE NETSCAPE-Bookmark-file-1><DT><A HREF="{0}" PRIVATE="1" TAGS="{0}">A</A>'
+
+
+@pytest.mark.parametrize(
+    ("suffix", "text", "column"),
+    [
+        ("html", BOOKMARK, "@source_file"),
+        ("xml", '<posts><post href="{0}" tag="{0}" shared="no"/></posts>', "@source_file"),
+        ("md", "---\nauthor: {0}\nvisibility: private\ntags: [{0}]\n---\n", "author"),
+    ],
+)
+def test_private_documents_of_several_people(saved, tmp_path, suffix, text, column):
+    for name in "ada", "bo":
+        saved(text.format(name), f"{name}.{suffix}")
+    with pytest.raises(tw.DataError, match=f"--column user={column};"):
+        tw.read(tmp_path)
+    apart = tw.read(tmp_path, columns={"user": column})
+    assert (len(apart.users), apart.private.tolist()) == (2, [True, True])
+    assert tw.read(tmp_path, columns={"user": ""}).one_person

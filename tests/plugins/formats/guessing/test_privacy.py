@@ -87,3 +87,10 @@ def test_a_row_that_says_nothing_is_not_said_to_be_public(saved):
         None,
         False,
     ]
+
+
+@pytest.mark.parametrize("said", [{"private": True}, {"isPublic": False}, {"access": "friends"}])
+def test_privacy_one_level_down(said):
+    settings = [said, {"private": False}, None]
+    rows = [{"item": n, "tags": ["a"], "settings": s} for n, s in enumerate(settings)]
+    assert tw.read(rows).private.tolist() == [True, False, False]

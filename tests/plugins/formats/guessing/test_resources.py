@@ -72,3 +72,17 @@ def test_one_repeated_url_does_not_part_users_from_their_shared_resources():
 def test_an_item_keeps_its_resource_when_it_gets_tags(saved):
     text = "title,tags\nHome,{}\nHome,b\nHome,{}\n"
     assert resources(saved, text.format("", "")) == resources(saved, text.format("a", "b"))
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("a.csv", "title,url,tags\nA,N/A,a\nB,N/A,b\n"),
+        ("a.csv", "PMID,title,url,tags\n1,A,http://j,a\n2,A,http://j,b\n"),
+        ("a.csv", "DOI,title,url,tags\n10.1/a,A,http://j,a\n10.1/b,A,http://j,b\n"),
+        ("a.csv", "Handle,Title,Body (HTML),Tags\nhat,Hat,,a\nhat,,,\nhat-2,Hat,,b\n"),
+        ("a.ris", "".join(f"TY  - JOUR\nTI  - Editorial\nKW  - {t}\nER  - \n" for t in "ab")),
+    ],
+)
+def test_two_things_with_a_poor_key_in_common(saved, rows, name, text):
+    assert sorted(post["tags"] for post in rows(saved(text, name))) == [["a"], ["b"]]

@@ -33,6 +33,12 @@ def tags_of(*values, **options):
         "[{'id': 1, 'name': 'rye bread'}, {'id': 2, 'name': 'c++'}]",
         "{'rye bread': 3, 'c++': 1}",
         "<rye bread><c++>",
+        '"rye bread", "c++"',
+        '["rye bread"; "c++"]',
+        "[{'term': 'rye bread', 'label': None}, {'term': 'c++', 'label': None}]",
+        '[{"name": "rye bread", "label": "Rye"}, {"name": "c++", "label": "C"}]',
+        'a:2:{i:0;s:9:"rye bread";i:1;s:3:"c++";}',
+        "---\n- rye bread\n- 'c++'\n",
     ],
 )
 def test_a_list_in_any_language(text):
@@ -72,4 +78,19 @@ def test_objects_give_their_names():
 
 
 def test_markers_are_not_tags():
-    assert tags_of("no_tag", "a, linkding:archived", r"\N") == [[], ["a"], []]
+    assert tags_of("no_tag", "a, linkding:archived", r"\N", "#N/A") == [[], ["a"], [], []]
+
+
+@pytest.mark.parametrize(
+    ("cells", "split"),
+    [
+        (["machine learning", "deep learning"], False),
+        (["things to read", "home improvement", "point of view", "recipes"], False),
+        (["python web", "web css"], True),
+        (["python web", "python flask", "python"], True),
+        (["rye bread baking", "jazz guitar"], True),
+        (["#rye #bread", "#jazz", "#owls"], True),
+    ],
+)
+def test_phrases_are_told_from_lists_of_words(cells, split):
+    assert tags_of(*cells) == [cell.split() if split else [cell] for cell in cells]
