@@ -306,13 +306,15 @@ class Model:
         """The model that training on the present posts would give.
 
         It may be given another `recommender`, or another `vocabulary`, which is how tags are
-        renamed and merged. What only private posts have changed since is not fitted again.
+        renamed and merged. A closed vocabulary stays closed, unless the new one is an open
+        `TagVocabulary`. What only private posts have changed since is not fitted again.
         """
         if not self.stale and recommender is None and vocabulary is None:
             return self
         posts, context = self.posts, self.shared.context
         if vocabulary is not None:
-            posts = posts.with_vocabulary(read_vocabulary(vocabulary))
+            closed = self.vocabulary.closed and not isinstance(vocabulary, TagVocabulary)
+            posts = posts.with_vocabulary(read_vocabulary(vocabulary, closed=closed))
         if self._profiles.public_changed or recommender is not None or vocabulary is not None:
             context = context.on(posts.public())
         component = self.recommender if recommender is None else resolve("recommender", recommender)

@@ -31,13 +31,16 @@ def read_vocabulary(
     """
     if isinstance(data, TagVocabulary):
         return attrs.evolve(data, closed=closed or data.closed)
-    if not isinstance(data, str | os.PathLike):
+    if isinstance(data, pd.DataFrame):
+        source = Source(frame=data, **options)
+    elif isinstance(data, str | os.PathLike):
+        source = Source(path=Path(data), **options)
+        if not Path(data).exists():
+            raise DataError(f"{source}: no such file or folder")
+    else:
         return TagVocabulary.of(data, closed)
-    source = Source(path=Path(data), **options)
-    if not Path(data).exists():
-        raise DataError(f"{source}: no such file or folder")
     entries = _reader(source, format).entries(source)
-    if entries.empty:
+    if entries.empty and source.path:
         raise DataError(f"{source} lists no tags")
     try:
         return TagVocabulary.of(entries, closed)

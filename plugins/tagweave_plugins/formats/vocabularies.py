@@ -35,14 +35,10 @@ class Table:
     """A table with the column `tag`, and perhaps `aliases`, `description` and `id`."""
 
     def recognises(self, source: tw.Source) -> bool:
-        return first_part(source, _is_table)
+        return source.frame is not None or first_part(source, _is_table)
 
     def entries(self, source: tw.Source) -> pd.DataFrame:
-        # Telling the table's reader of these columns helps it to find the header.
-        own = {name: name for name in _KNOWN} if first_part(source, _has_header) else {}
-        if (found := raw_table(attrs.evolve(source, columns=own))) is None:
-            raise tw.DataError(f"{source} is not a table")
-        table, index = found
+        table, index = _table(source)
         names = _column_names(source, list(table))
         cells = {field: objects(table[name]) for field, name in names.items()}
         if "aliases" in cells:
@@ -52,6 +48,17 @@ class Table:
         for place in rows.index[blank]:
             source.reject(place, "there is no tag", str(index.name))
         return rows[~blank]
+
+
+def _table(source: tw.Source) -> tuple[dict[str, Any], pd.Index]:
+    if (frame := source.frame) is not None:
+        columns = {str(name): column.reset_index(drop=True) for name, column in frame.items()}
+        return columns, pd.RangeIndex(len(frame), name="row")
+    # Telling the table's reader of these columns helps it to find the header.
+    own = {name: name for name in _KNOWN} if first_part(source, _has_header) else {}
+    if (found := raw_table(attrs.evolve(source, columns=own))) is None:
+        raise tw.DataError(f"{source} is not a table")
+    return found
 
 
 def _is_table(file: File) -> bool:

@@ -1,3 +1,4 @@
+import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -88,3 +89,12 @@ def test_tags_starting_with_a_prefix(prefix):
 def test_a_dict_is_refused_because_its_values_would_be_lost():
     with pytest.raises(tw.DataError, match="a vocabulary is a list"):
         tw.read_vocabulary({"macOS": ["osx"]})
+
+
+def test_a_frame_is_read_as_its_file_is(tmp_path):
+    (path := tmp_path / "tags.csv").write_text('Tag,aliases,id,note\nrye,"a, b",1,x\njazz,,,\n')
+    vocabulary = tw.read_vocabulary(path)
+    assert vocabulary.canonical("b") == vocabulary.canonical("1") == "rye"
+    assert tw.read_vocabulary(pd.read_csv(path)) == vocabulary
+    assert tw.read_vocabulary(vocabulary.to_frame()) == vocabulary
+    assert not tw.read_vocabulary(tw.TagVocabulary().to_frame())

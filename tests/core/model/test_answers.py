@@ -51,7 +51,9 @@ def test_a_vocabulary_is_saved_and_may_be_replaced(tmp_path):
     model = tw.load(tmp_path / "m.tw")
     assert model.vocabulary == tw.read_vocabulary(LISTED, closed=True)
     assert tags(model) == ["Alpha"]
-    assert tags(model.refit(vocabulary=[{"tag": "z", "aliases": ["alpha", "b"]}])) == ["z", "c"]
+    merging = [{"tag": "z", "aliases": ["alpha", "b"]}]
+    assert tags(model.refit(vocabulary=merging)) == ["z"]
+    assert tags(model.refit(vocabulary=tw.read_vocabulary(merging))) == ["z", "c"]
 
 
 @given(posts(private=st.booleans()), posts(private=st.booleans()))
