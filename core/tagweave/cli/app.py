@@ -45,12 +45,9 @@ class _Commands(TyperGroup):
         try:
             with reporting():
                 return super().invoke(ctx)
-        except TagweaveError as error:
-            say(f"error: {error}")
-            raise typer.Exit(2) from None
-        except OSError as error:
-            if isinstance(error, BrokenPipeError):
-                raise
+        except BrokenPipeError:
+            raise
+        except (TagweaveError, OSError) as error:
             say(f"error: {error}")
             raise typer.Exit(2) from None
         except KeyboardInterrupt as stop:

@@ -48,7 +48,7 @@ def explain(
     keys = [tag_key(tag) for tag, _ in suggestions]
     named = getattr(shared.scorer, "explain", lambda _: {label: scores})(query)
     codes = shared.data.tags.codes(keys)
-    if profiles.visible is not None and len(profiles.visible):
+    if profiles.visible is not None:
         codes[~profiles.visible[codes]] = -1
     values = {name: _at(part, codes) for name, part in named.items()}
     reasons = registry().manager.hook.tagweave_reasons(
