@@ -183,6 +183,7 @@ def _without_aliases(header: str, name: str) -> str:
             written = _yaml_scalar(value) if isinstance(value, str) else _yaml_list(value)
             shared[part.start_mark.index] = written
     anchors, changes = {}, []
+    event: Any
     for event in yaml.parse(header, _yaml_loader()):
         start, anchor = event.start_mark.index, getattr(event, "anchor", None)
         if not isinstance(event, yaml.AliasEvent):

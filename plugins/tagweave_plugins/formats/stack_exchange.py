@@ -9,14 +9,13 @@ import pandas as pd
 import tagweave as tw
 from tagweave_plugins.formats.file import File
 from tagweave_plugins.formats.files import find, first_part, required_parts
+from tagweave_plugins.formats.guessing.producers import PLANTED_QUESTION
 from tagweave_plugins.formats.items import Item, rows_of
 from tagweave_plugins.formats.markup import text_of
 from tagweave_plugins.formats.xml_rows import PROLOGUE, elements
 
 _POSTS = re.compile(rf"{PROLOGUE}<posts\b[^<]*+(?!<post\s)")
 _QUESTION = "1"
-# Newer dumps of every site have a made-up question under this id.
-_PLANTED = "1000000001"
 
 
 @attrs.frozen
@@ -39,7 +38,7 @@ def _questions(source: tw.Source, file: File) -> Iterator[Item]:
     wanted = {name.lower() for name in source.columns.values()}
     for line, name, row in elements(source, file):
         is_question = name == "row" and row.get("PostTypeId") == _QUESTION
-        if is_question and row.get("Id") != _PLANTED and not row.get("DeletionDate"):
+        if is_question and row.get("Id") != PLANTED_QUESTION and not row.get("DeletionDate"):
             record = {
                 "user": row.get("OwnerUserId") or f"asker-of-{row.get('Id')}",
                 "resource": row.get("Id"),

@@ -15,9 +15,11 @@ NULLS = frozenset(["null", "NULL", "None", "nil", "nan", "NaN", "NA", "\\N", "ch
 ENDS = ("]", "}", ")", '"', "'")
 
 _LIST = re.compile(
-    r"""\s*(?: (?:(?:frozenset|set|list|tuple|array)\( | ARRAY | vec! | \[\]string)?
+    r"""\s*(?: (?:(?:frozenset|set|list|tuple|array)\( | ARRAY | vec! | \[\]string
+                  | String | Any | new[ ]?(?:[sS]tring)?\[\][ ]?)?
                (?: \[(?P<square>.*)\] | \{(?P<curly>.*)\} ) (?:,\s{0,20}dtype=[^()]{1,20})? \)?
-             | (?:c|list|listOf|List|Seq|set|Set|Vector|array|Array(?:Buffer|Seq)?|WrappedArray|@)?
+             | (?:c|list|listOf|List(?:\.of)?|Arrays\.asList|Seq|set|Set|Vector|array
+                 |Array(?:Buffer|Seq)?|WrappedArray|@)?
                \((?P<round>.*)\)
              | (?P<open>".*"|'.*') )\s*""",
     re.DOTALL | re.VERBOSE,

@@ -60,8 +60,8 @@ def take_private(table: Table, private: Mapping[str, Any], public: Mapping[str, 
             codes, words = _words(table[name])
             if any(hiding := [key_of(word) in _PRIVATE or None for word in words]):
                 columns.append(np.array(hiding, object)[codes])
-        elif any(hiding := _nested_verdicts(table[name])):
-            columns.append(np.array(hiding, object))
+        elif any(nested := _nested_verdicts(table[name])):
+            columns.append(np.array(nested, object))
     if not columns:
         return None
     verdicts = columns[0]

@@ -10,6 +10,8 @@ from tagweave_plugins.formats.guessing.values import Table, filled, key_of, repl
 
 # Pinboard and Shaarli show a tag that starts with a dot to its owner alone.
 _SECRET = r"\..*"
+# Stack Exchange puts a made-up question with this id into its dumps.
+PLANTED_QUESTION = "1000000001"
 
 
 @attrs.frozen
@@ -49,8 +51,7 @@ def _questions(table: Table) -> tw.Mask:
     gone = ~filled(owners)
     askers = (f"asker-of-{ids[place]}" for place in np.flatnonzero(gone))
     table[names["owneruserid"]] = replaced(owners, gone, askers)
-    # The company plants this question in its dumps, to trace their use.
-    real = np.array([question != "1000000001" for question in ids], bool)
+    real = np.array([question != PLANTED_QUESTION for question in ids], bool)
     if "posttypeid" in names:
         real &= np.asarray(texts(table[names["posttypeid"]]) == "1")
     return real

@@ -1,7 +1,7 @@
 """What stands between the tags in a column of text. One rule is settled for the whole column."""
 
 import re
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterable
 
 import tagweave as tw
 from tagweave_plugins.formats.guessing.values import notice_once
@@ -10,6 +10,8 @@ NEVER = ""
 MARKS = ",;|\n，、；"
 # Tags between spaces have the odd comma too. A mark this much rarer than spaces is such a stray.
 _STRAY = 20
+# From this many values of several words on, weak signs of lists are not enough.
+_MANY = 30
 # These stand inside phrases, and are hardly ever tags of their own.
 _LINKING_WORDS = {"and", "&", "for", "in", "of", "on", "the", "to", "with", "und", "et", "de"}
 
@@ -31,7 +33,7 @@ def of_tag_lists(
     if not spaces_possible():
         return mark if marked else NEVER
     hashtags = all(word.startswith("#") for text in texts for word in text.split())
-    if hashtags or (2 * spaced > len(texts) and _are_lists_of_words(texts)):
+    if hashtags or (2 * spaced > len(texts) and _are_lists_of_words(source, texts)):
         notice_once(source, "split tags at spaces; --tag-separator , keeps the words together")
         return " "
     if not marked:
@@ -39,7 +41,7 @@ def of_tag_lists(
     return mark
 
 
-def _are_lists_of_words(texts: Collection[str]) -> bool:
+def _are_lists_of_words(source: tw.Source, texts: Collection[str]) -> bool:
     """Tell lists such as `python web` from phrases such as `machine learning`.
 
     A phrase is short or has a linking word, and its words keep their places. Tags combine freely,
@@ -51,12 +53,23 @@ def _are_lists_of_words(texts: Collection[str]) -> bool:
     later = {word for words in several for word in words[1:]}
     free = alone | (later & {words[0] for words in several})
 
-    def is_list(words: list[str]) -> bool:
-        if not _LINKING_WORDS.isdisjoint(words[1:-1]):
-            return False
-        return len(words) > 2 or any(word in free or re.search("[#_:]", word) for word in words)
+    def mostly_lists(enough: Callable[[Iterable[object]], bool]) -> bool:
+        lists = sum(
+            len(words) > 2 or enough(word in free or re.search("[#_:]", word) for word in words)
+            for words in several
+            if _LINKING_WORDS.isdisjoint(words[1:-1])
+        )
+        return 2 * lists >= len(several)
 
-    return 2 * sum(map(is_list, several)) >= len(several)
+    if not mostly_lists(any):
+        return False
+    # Among many phrases, most have one word that moves about by chance.
+    if len(several) < _MANY or mostly_lists(all):
+        return True
+    raise tw.DataError(
+        f"{source}: cannot tell whether {' '.join(several[0])[:60]!r} is one tag or several; give "
+        "--tag-separator ' ' to split at spaces, or --tag-separator , to keep the words together"
+    )
 
 
 def _commonest(texts: Collection[str]) -> tuple[str, int]:

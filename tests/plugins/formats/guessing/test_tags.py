@@ -33,6 +33,9 @@ def tags_of(*values, **options):
         "[{'id': 1, 'name': 'rye bread'}, {'id': 2, 'name': 'c++'}]",
         "{'rye bread': 3, 'c++': 1}",
         "<rye bread><c++>",
+        'String["rye bread", "c++"]',
+        'new[] {"rye bread", "c++"}',
+        'List.of("rye bread", "c++")',
         '"rye bread", "c++"',
         '["rye bread"; "c++"]',
         "[{'term': 'rye bread', 'label': None}, {'term': 'c++', 'label': None}]",
@@ -94,3 +97,8 @@ def test_markers_are_not_tags():
 )
 def test_phrases_are_told_from_lists_of_words(cells, split):
     assert tags_of(*cells) == [cell.split() if split else [cell] for cell in cells]
+
+
+def test_many_values_that_could_be_either_are_asked_about():
+    with pytest.raises(tw.DataError, match="one tag or several; give --tag-separator"):
+        tags_of("rock", *(f"kind{n} rock" for n in range(40)))
