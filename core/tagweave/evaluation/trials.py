@@ -135,7 +135,7 @@ def _answers(
     """For each query, its suggestions under each variant."""
 
     def answer(batch: Queries) -> list[list[list[Suggestion]]]:
-        return [model.answer(batch, scores, filters) for scores in variants(model, batch)]
+        return [model.answer(batch, scores) for scores in variants(model, batch)]
 
     with progress("Suggesting", len(rows)) as advance:
         for answers in parallel(answer, model.batches(rows, filters)):

@@ -2,7 +2,6 @@
 
 import attrs
 
-from tagweave.data.filters import Filters
 from tagweave.data.queries import Queries
 from tagweave.data.sparse import Scores
 from tagweave.data.text import tag_key
@@ -20,28 +19,20 @@ class Answerer:
     profiles: Profiles
     personal: PersonalModels
 
-    def answer(self, queries: Queries, scores: Scores, filters: Filters) -> list[list[Suggestion]]:
-        answers = self.shared.rank(queries, scores, filters, self.profiles.visible)
-        answers = self.personal.blend(answers, queries, scores, self.profiles, filters)
+    def answer(self, queries: Queries, scores: Scores) -> list[list[Suggestion]]:
+        filters = queries.filters
+        answers = self.shared.rank(queries, scores, self.profiles.visible)
+        answers = self.personal.blend(answers, queries, scores, self.profiles)
         if filters.new_tags and not self.shared.data.vocabulary.closed:
-            answers = _merged(answers, self._new_tags(queries, filters), filters.n)
+            answers = _merged(answers, self._new_tags(queries), filters.n)
         if filters.prefix is not None and filters.min_score == 0:
             answers = _merged(answers, self._completions(queries), filters.n)
         return answers
 
-    def _personal(self, queries: Queries) -> list[tuple[list[int], Fitted, Queries]]:
-        """For each user who has a personal model: their rows, that model, and their queries."""
-        rows_of: dict[str, list[int]] = {}
-        for row, user in enumerate(queries.column("user")):
-            if self.profiles.has_unseen(user):
-                rows_of.setdefault(user, []).append(row)
-        models = {user: self.personal.fitted(user, self.profiles) for user in rows_of}
-        return [(rows_of[u], own, queries.take(rows_of[u], own.data)) for u, own in models.items()]
-
-    def _new_tags(self, queries: Queries, filters: Filters) -> list[list[Suggestion]]:
+    def _new_tags(self, queries: Queries) -> list[list[Suggestion]]:
         data = self.shared.data
         proposals = self.shared.new_tags(queries)
-        for rows, own, asked in self._personal(queries):
+        for rows, _, own, asked in self.personal.by_user(queries, self.profiles):
             # Where all posts are this user's, the personal model knows more of their habits.
             mine = own.new_tags(asked) if data.one_person or not len(data) else None
             for place, row in enumerate(rows):
@@ -51,7 +42,7 @@ class Answerer:
             [
                 NewTag(tag, score)
                 for tag, score in proposed.items()
-                if filters.passes(key := tag_key(tag), score)
+                if queries.filters.passes(key := tag_key(tag), score)
                 and key not in map(tag_key, chosen)
                 and self.shared.is_new(tag)
             ]
@@ -61,7 +52,7 @@ class Answerer:
     def _completions(self, queries: Queries) -> list[list[Suggestion]]:
         """The tags that start with the prefix, by use, for where the model has no opinion."""
         completions = self.shared.completions(queries, self.profiles.visible)
-        for rows, own, asked in self._personal(queries):
+        for rows, _, own, asked in self.personal.by_user(queries, self.profiles):
             for row, mine in zip(rows, own.completions(asked), strict=True):
                 completions[row] = mine + completions[row]
         return completions

@@ -11,7 +11,6 @@ from scipy import sparse
 
 from tagweave.context import Context, score
 from tagweave.contracts import Recommender, Scorer
-from tagweave.data.filters import Filters
 from tagweave.data.folksonomy import Folksonomy
 from tagweave.data.queries import Queries
 from tagweave.data.sparse import Mask, Scores
@@ -45,16 +44,16 @@ class Fitted:
         return score(self.scorer, queries)
 
     def rank(
-        self, queries: Queries, scores: Scores, filters: Filters, visible: Mask | None = None
+        self, queries: Queries, scores: Scores, visible: Mask | None = None
     ) -> list[list[Suggestion]]:
         """Each query's best tags: by score, then by overall use, then by name."""
         best = top(
             scores,
-            filters.n,
+            queries.filters.n,
             precedence=self.data.tag_precedence,
-            allowed=_both(filters.allowed(self.data), visible),
+            allowed=_both(queries.allowed, visible),
             excluded=queries.chosen,
-            min_score=filters.min_score,
+            min_score=queries.filters.min_score,
         )
         pairs = zip(self.data.labels[best.indices].tolist(), best.data.tolist(), strict=True)
         flat: list[Any] = list(map(tuple.__new__, repeat(Suggestion), pairs))
@@ -63,7 +62,7 @@ class Fitted:
     def completions(self, queries: Queries, visible: Mask | None = None) -> list[list[Suggestion]]:
         """Each query's most used tags among those that pass its filters, all with the score 0."""
         ones = np.broadcast_to(np.float32(1), queries.shape)
-        ranked = self.rank(queries, ones, queries.filters, visible)
+        ranked = self.rank(queries, ones, visible)
         return [[Suggestion(tag, 0.0) for tag, _ in suggestions] for suggestions in ranked]
 
     def new_tags(self, queries: Queries) -> list[dict[str, float]]:

@@ -130,7 +130,7 @@ class Model:
             tags=tags,
             **fields,
         )
-        return self.answer(query, self.shared.score(query), filters)[0]
+        return self.answer(query, self.shared.score(query))[0]
 
     def explain(
         self,
@@ -164,7 +164,7 @@ class Model:
             **fields,
         )
         scores = self.shared.score(query)
-        suggestions = self.answer(query, scores, filters)[0]
+        suggestions = self.answer(query, scores)[0]
         label = spec_of(self.recommender, defaults=False)
         return explanations.explain(suggestions, query, scores, self.shared, self._profiles, label)
 
@@ -226,13 +226,11 @@ class Model:
 
     def _answer_batch(self, filters: Filters, columns: Columns) -> list[list[Suggestion]]:
         queries = self._encode(columns, filters)
-        return self.answer(queries, self.shared.score(queries), filters)
+        return self.answer(queries, self.shared.score(queries))
 
-    def answer(self, queries: Queries, scores: Scores, filters: Filters) -> list[list[Suggestion]]:
+    def answer(self, queries: Queries, scores: Scores) -> list[list[Suggestion]]:
         """The suggestions for one batch, given the shared scores."""
-        return Answerer(self.shared, self._profiles, self._personal).answer(
-            queries, scores, filters
-        )
+        return Answerer(self.shared, self._profiles, self._personal).answer(queries, scores)
 
     @cached_property
     def _fields(self) -> frozenset[str]:

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import threading
 from collections import OrderedDict
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import attrs
 import numpy as np
 
 from tagweave.contracts import Recommender
-from tagweave.data.filters import Filters
 from tagweave.data.queries import Queries
 from tagweave.data.sparse import Floats, Mask, Scores, dense, reciprocal, row_maxima, row_sums
 from tagweave.data.text import tag_key
@@ -43,10 +43,6 @@ class PersonalModels:
     def __reduce__(self) -> tuple[type[PersonalModels], tuple[Recommender, Fitted]]:
         return PersonalModels, (self.recommender, self.shared)
 
-    def fitted(self, user: str, profiles: Profiles) -> Fitted:
-        """The model of this user's posts, which is fitted now if need be."""
-        return self._get(user, profiles).model
-
     def is_ready(self, user: str, profiles: Profiles) -> bool:
         """Whether this user's next query can be answered without fitting a model."""
         return not profiles.has_unseen(user) or self._current(user, profiles) is not None
@@ -69,15 +65,10 @@ class PersonalModels:
                 self._kept.popitem(last=False)
         return kept
 
-    def blend(
-        self,
-        answers: list[list[Suggestion]],
-        queries: Queries,
-        scores: Scores,
-        profiles: Profiles,
-        filters: Filters,
-    ) -> list[list[Suggestion]]:
-        """The shared model's answers, with what each user's unseen posts add to them."""
+    def by_user(
+        self, queries: Queries, profiles: Profiles
+    ) -> Iterator[tuple[list[int], Profile, Fitted, Queries]]:
+        """For each user who has a personal model: their rows, profile, model and queries."""
         rows_of: dict[str, list[int]] = {}
         if profiles.revised or profiles.with_private:
             for row, user in enumerate(queries.column("user")):
@@ -85,14 +76,25 @@ class PersonalModels:
                     rows_of.setdefault(user, []).append(row)
         for user, rows in rows_of.items():
             _, profile, own = self._get(user, profiles)
-            asked = queries.take(rows, own.data)
+            yield rows, profile, own, queries.take(rows, own.data)
+
+    def blend(
+        self,
+        answers: list[list[Suggestion]],
+        queries: Queries,
+        scores: Scores,
+        profiles: Profiles,
+    ) -> list[list[Suggestion]]:
+        """The shared model's answers, with what each user's unseen posts add to them."""
+        filters = queries.filters
+        for rows, profile, own, asked in self.by_user(queries, profiles):
             views = _Views.of(scores[rows], dense(own.score(asked)), profile, profiles)
             if _gives_probabilities(self.shared) and _gives_probabilities(own):
                 weight = 1 - views.unseen_share
                 raised = views.as_probabilities()
             else:
                 weight, raised = 1.0, views.on_the_shared_scale(scores[rows])
-            for row, extra in zip(rows, own.rank(asked, raised, filters), strict=True):
+            for row, extra in zip(rows, own.rank(asked, raised), strict=True):
                 weighted = [Suggestion(tag, score * weight) for tag, score in answers[row]]
                 kept = [s for s in weighted if s.score >= filters.min_score and s.score > 0]
                 answers[row] = _merged(kept, extra, profiles)[: filters.n]

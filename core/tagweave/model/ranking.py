@@ -4,7 +4,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from tagweave.data.filters import Filters as Filters
 from tagweave.data.sparse import (
     Codes,
     Floats,

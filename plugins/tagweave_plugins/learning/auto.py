@@ -108,7 +108,7 @@ class Auto:
     def _known_tags(self, data: tw.Folksonomy, context: tw.Context) -> Ranker | Mixture:
         if not self.learn or len(data) <= FEWEST_POSTS:
             return self._prior(data, context)
-        folds, trees = 4 if len(data) > LARGE else 8, 300 if len(data) > _MANY_POSTS else 150
+        folds, trees = 1 if len(data) > LARGE else 8, 300 if len(data) > _MANY_POSTS else 150
         own = context.fit(Learned(self._members(data), folds=folds, trees=trees))
         if not isinstance(own, Ranker):  # The held-out posts left nothing to learn.
             return self._prior(data, context)
@@ -135,6 +135,7 @@ class Auto:
         semantic = self.embedder is not None and (titles or descriptions)
         heaviest = max(tw.row_lengths(data.user_posts).max(initial=0), of_resource.max(initial=0))
         last = LAST_POSTS if heaviest > LAST_POSTS else None
+        epochs = 1 if len(data) > LARGE else 2
         words = f"analyzer={tw.spec_of(analyzer_for(str(self.language)))}"
         suited = {
             "popular(k=50)": True,
@@ -146,7 +147,7 @@ class Auto:
             f"topic_knn({last=})": shared_resources,
             "lookalikes": shared_resources,
             "girptm": shared_resources and data.has_times,
-            f"linear({words})": data.has_text,
+            f"linear({epochs=}, {words})": data.has_text,
             f"content_knn({words})": data.has_text,
             f"tag_match({words})": data.has_text,
             f"tag_match(by=earliness, {words})": data.has_text and is_modest,
@@ -154,7 +155,7 @@ class Auto:
             f"tag_match(by=count, {words})": descriptions and is_modest,
             f"content_knn(among=own, {last=}, {words})": data.has_text and many_users,
             f"content_knn(fields=url, {words})": urls,
-            f"linear(fields=title, {words})": titles and descriptions,
+            f"linear(fields=title, {epochs=}, {words})": titles and descriptions,
             f"tag_match(fields=title, {words})": titles and descriptions,
             "linear(fields=[title, url], analyzer=ngrams, tags_per_word=32)": ngrams,
             "content_knn(fields=[title, url], analyzer=ngrams)": ngrams and not descriptions,

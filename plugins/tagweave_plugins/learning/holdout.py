@@ -8,7 +8,8 @@ import pandas as pd
 import tagweave as tw
 from tagweave_plugins.splitters.holdout import first_of_each_user
 
-_MOST_PER_FOLD = 1000
+# A fold holds out up to 1,000 posts of each kind, or its part of a larger collection's 8,000.
+_MOST_PER_FOLD, _MOST_IN_ALL = 1000, 8000
 # The shares of the held-out posts that are asked again in another form.
 _WITH_CHOSEN_TAGS = 0.12
 _WITH_ONLY_A_TITLE = 0.08
@@ -24,7 +25,7 @@ def folds(
 
     The next fold does the same with the posts that are left.
     """
-    most = max(_MOST_PER_FOLD, len(data) // 500)
+    most = max(_MOST_PER_FOLD, min(len(data) // 125, _MOST_IN_ALL) // max(count, 1))
     size = min(max(round(share * len(data)), 1), most)
     for _ in range(count):
         if len(data) < 3 * size:

@@ -18,7 +18,7 @@ from tagweave_plugins.learning.history import History
 from tagweave_plugins.learning.ranker import Ranker, starting_odds
 
 FEWEST_POSTS = 200
-# With more posts than this, the members of only one fold are held in memory at a time.
+# With more posts than this, only one set of fitted members is held in memory at a time.
 LARGE = 300_000
 _CHOSEN_TAG_TREES, _FEWEST_HITS_WITH_CHOSEN_TAGS = 60, 200
 
@@ -56,13 +56,15 @@ class Learned:
     def fit(self, data: tw.Folksonomy, context: tw.Context) -> Ranker | tw.Scorer:
         if len(data) < FEWEST_POSTS:
             return context.fit(tw.Hybrid(self.members))
-        # First on everything, so that the folds find each text analysed or embedded.
-        base = self._base_models(context)
+        if len(data) <= LARGE:  # Folds that run side by side then find each text analysed.
+            self._base_models(context)
         random = context.random("learned")
         examples = self.examples(context, random)
         if examples.labels.all() or not examples.labels.any():
             return context.fit(tw.Hybrid(self.members))
-        return Ranker(base, *self.forests(examples, random))
+        forests = self.forests(examples, random)
+        del examples
+        return Ranker(self._base_models(context), *forests)
 
     def examples(self, context: tw.Context, random: np.random.Generator) -> Examples:
         """What the members put forward for the held-out posts of every fold."""

@@ -21,7 +21,7 @@ def test_unknown_and_empty_queries_are_ordinary(small):
 
 def test_a_misspelt_field_is_not_ignored(small):
     with pytest.raises(tw.DataError, match="did you mean 'title'"):
-        tw.train(small, "popular").suggest(titel="fox")
+        tw.train(small, "popular").suggest(titl="fox")
     for rows in [{"id": 1, "usr": "ann"}], pd.DataFrame({"usr": ["ann"]}):
         with pytest.raises(tw.DataError, match="did you mean 'user'"):
             tw.train(small, "popular").suggest_many(rows)

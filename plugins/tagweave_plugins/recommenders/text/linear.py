@@ -55,8 +55,9 @@ class Linear(tw.ReadsText):
         order = _roughly_by_time(data, context.random("linear"))
         posts = arrays(texts[data.resource[order]]), arrays(data.post_tags[order])
         duals = arrays(tw.from_rows([], [], np.zeros(len(data)), len(data.tags)))
-        for _ in range(self.epochs):
-            duals = _epoch(*posts, arrays(weights), duals, len(data.tags), 1 / (2 * self.cost))
+        tag_count, slack = len(data.tags), 1 / (2 * self.cost)
+        for epoch in range(1, self.epochs + 1):
+            duals = _epoch(*posts, arrays(weights), duals, tag_count, slack, epoch < self.epochs)
         weights.eliminate_zeros()
         return LinearModel(documents.tfidf, weights)
 
@@ -69,8 +70,13 @@ def _roughly_by_time(data: tw.Folksonomy, random: np.random.Generator) -> tw.Cod
 
 
 @kernel
-def _epoch(texts: Rows, truths: Rows, weights: Rows, duals: Rows, tags: int, slack: float) -> Rows:
-    """Update the weights in place, and give the new dual variables (posts × tags, signed)."""
+def _epoch(
+    texts: Rows, truths: Rows, weights: Rows, duals: Rows, tags: int, slack: float, keep_duals: bool
+) -> Rows:
+    """Update the weights in place, and give the new dual variables (posts × tags, signed).
+
+    Those take more memory than all else, so they are kept only if another epoch follows.
+    """
     sums, before, steps = np.zeros(tags), np.zeros(tags), np.zeros(tags)
     true_for, touched_by = np.full(tags, -1), np.full(tags, -1)
     touched = np.zeros(tags + 1, np.uint32)
@@ -100,7 +106,7 @@ def _epoch(texts: Rows, truths: Rows, weights: Rows, duals: Rows, tags: int, sla
             dual = max(dual, 0) if true else dual * (dual < -_NEGLIGIBLE)
             steps[tag], before[tag], sums[tag] = dual - before[tag], 0, 0
             columns[stored], values[stored] = tag, dual
-            stored += dual != 0
+            stored += keep_duals and dual != 0
         pointers[post + 1] = stored
 
         for entry in words:
