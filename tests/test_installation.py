@@ -110,5 +110,14 @@ def test_the_lowest_versions_that_are_allowed_pass_the_tests(tmp_path):
     run("uv", "pip", "install", "pytest", "pytest-xdist", "requests", "openpyxl", "odfpy")
     assert "components load" in run("tagweave", "plugins", "--check").stdout
     assert run("hf", "download", "--help").stdout
-    # What is left out needs a browser or a fuzzer, or installs packages itself.
-    run("pytest", ROOT / "tests/core", ROOT / "tests/plugins/formats", "-p", "no:cacheprovider")
+    # The tests that lean most on libraries. The service's would need a browser and a database.
+    tests = [
+        "core/data",
+        "core/model/test_file.py",
+        "core/model/test_model.py",
+        "plugins/embedders",
+        "plugins/experiments",
+        "plugins/formats",
+        "plugins/learning/test_auto.py",
+    ]
+    run("pytest", *(ROOT / "tests" / name for name in tests), "-x", "-p", "no:cacheprovider")

@@ -172,7 +172,8 @@ huge = rows.sort_values("time")[::250].assign(
     description=[" ".join(f"w{post}y{n}" for n in range(5000)) for post in range(6)],
 )
 tw.train(pd.concat([rows, huge]))
-print(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss)
+# getrusage would count the peak of the process that started this one.
+print(open("/proc/self/status").read().partition("VmHWM:")[2].split()[0])
 """
 
 
