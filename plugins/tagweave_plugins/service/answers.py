@@ -15,6 +15,9 @@ Answer: TypeAlias = dict[str, list[dict[str, Any]]]
 _Outcome: TypeAlias = Answer | Exception | None
 
 _OPTIONS = set(Options.model_fields)
+# Between batches, fits that queries wait for get the interpreter to themselves for this long at
+# most. Beside a busy event loop, a fit takes ten times as long.
+_TURN_SECONDS = 0.05
 
 
 def answer_all(model: tw.Model, queries: Sequence[Query]) -> list[Answer]:
@@ -50,6 +53,7 @@ class Batcher:
         self._replica, self._personal = replica, personal
         self._waiting: list[tuple[Query, asyncio.Future[_Outcome]]] = []
         self._task: asyncio.Task[None] | None = None
+        self._fitting: set[asyncio.Future[Answer]] = set()
 
     async def answer(self, query: Query) -> Answer:
         future: asyncio.Future[_Outcome] = asyncio.get_running_loop().create_future()
@@ -61,7 +65,9 @@ class Batcher:
             raise outcome
         if outcome is None:
             alone = self._personal.submit(lambda model: answer_all(model, [query])[0])
-            return await asyncio.wrap_future(alone)
+            self._fitting.add(fitting := asyncio.wrap_future(alone))
+            fitting.add_done_callback(self._fitting.discard)
+            return await fitting
         return outcome
 
     async def _work(self) -> None:
@@ -71,6 +77,8 @@ class Batcher:
             while count < len(self._waiting) < MAX_BATCH:
                 count = len(self._waiting)
                 await asyncio.sleep(0)
+            if self._fitting:
+                await asyncio.wait(set(self._fitting), timeout=_TURN_SECONDS)
             (queries, futures), self._waiting = zip(*self._waiting, strict=True), []
             for future, outcome in zip(futures, await self._outcomes(queries), strict=True):
                 if not future.cancelled():
