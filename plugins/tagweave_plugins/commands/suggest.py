@@ -81,7 +81,7 @@ def suggest(
     if queries is None:
         if output or jobs > 1 or scheduler:
             raise tw.SpecError("--output, --jobs and --scheduler go with --queries")
-        loaded = tw.load(model)
+        loaded = tw.load(model, mapped=True)
         ask = loaded.explain if explain else loaded.suggest
         _print_one(ask(**query, tags=tag, **filters), as_json)
     elif explain or tag or any(query.values()):

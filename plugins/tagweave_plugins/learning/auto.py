@@ -26,6 +26,8 @@ _PRIOR_SHARES = {FEWEST_POSTS: 1.0, 400: 0.35, 1_500: 0.2, 2_000: 0.0}
 _PRIOR_SHARE_OF_UNUSED_TAGS = 0.8
 # Beyond this, twice the trees pay off, and the finer text members no longer repay their cost.
 _MANY_POSTS = 20_000
+# Every text shares a few letters with a good part of all names, which is costly if they are many.
+_MOST_TAGS_FOR_NGRAMS = 10_000
 
 
 @attrs.frozen(eq=False)
@@ -132,6 +134,7 @@ class Auto:
         urls = any(data.content.texts(["url"]))
         is_modest = len(data) <= _MANY_POSTS
         ngrams = (titles or urls) and is_modest
+        name_ngrams = ngrams and not descriptions and len(data.tags) <= _MOST_TAGS_FOR_NGRAMS
         semantic = self.embedder is not None and (titles or descriptions)
         heaviest = max(tw.row_lengths(data.user_posts).max(initial=0), of_resource.max(initial=0))
         last = LAST_POSTS if heaviest > LAST_POSTS else None
@@ -159,7 +162,7 @@ class Auto:
             f"tag_match(fields=title, {words})": titles and descriptions,
             "linear(fields=[title, url], analyzer=ngrams, tags_per_word=32)": ngrams,
             "content_knn(fields=[title, url], analyzer=ngrams)": ngrams and not descriptions,
-            "tag_match(fields=[title, url], analyzer=ngrams)": ngrams and not descriptions,
+            "tag_match(fields=[title, url], analyzer=ngrams)": name_ngrams,
         }
         by_meaning = {
             Semantic(by="posts"): semantic,
