@@ -21,6 +21,8 @@ _ADDED = ("added-at", "date-added", "creationdate", "timestamp")
 _BIBSONOMY_FIELDS = {"interhash", "intrahash", "added-at"}
 # A separator counts only outside these.
 _WHOLE = rf"{latex.ENTITY}|\\.|{latex.GROUP}"
+# The separators in order of precedence. Springer's templates have `\and`, and print it as a dot.
+_MARKS = {";": ";", r"\and": r"\\and\b", "·": r"\s·\s", ",": ","}
 _PART = rf'{latex.GROUP}|"(?:{latex.GROUP}|\\.|[^"])*+"|[\w:.-]++'
 _JOINED = re.compile(rf"(?:{_PART})(?:\s*+#\s*+(?:{_PART}))++")
 
@@ -120,7 +122,9 @@ def _written(source: tw.Source, entry: _Entry, tags: list[str]) -> str:
 
 
 def _spaced(separator: str) -> str:
-    return f"{separator} " if separator in {",", ";"} else separator
+    if separator not in _MARKS:
+        return separator
+    return f"{separator} " if separator in {",", ";"} else f" {separator} "
 
 
 def _speller(source: tw.Source) -> Callable[[str], str]:
@@ -249,8 +253,9 @@ def _split(source: tw.Source, content: str, usual: str) -> tuple[str, list[Span]
     start, end = inset, len(content) - inset
     separator = usual
     if source.tag_separator is None and usual != ";":
-        outside = re.sub(_WHOLE, "", content[start:end])
-        separator = next((mark for mark in ";," if mark in outside), usual)
+        outside = re.sub(rf"(?!\\and\b)(?:{_WHOLE})", "", content[start:end])
+        found = (mark for mark, pattern in _MARKS.items() if re.search(pattern, outside))
+        separator = next(found, usual)
     return separator, editing.split(content, start, end, separator, latex.plain, _WHOLE)
 
 

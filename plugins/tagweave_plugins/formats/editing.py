@@ -14,6 +14,9 @@ import tagweave as tw
 from tagweave_plugins.formats.file import File
 from tagweave_plugins.formats.items import LINE_END, Item
 
+# A raised dot without a space beside it is part of a word, as in the Catalan `col·lecció`.
+_SEPARATORS = {"": "(?!)", " ": r"\s", "·": r"(?<=\s)·|·(?=\s)", r"\and": r"\\and\b"}
+
 
 class Span(NamedTuple):
     """A stretch of a text, and the tag that it spells."""
@@ -163,8 +166,8 @@ def split(
     text: str, start: int, end: int, separator: str, read: Callable[[str], str], whole: str = "(?!)"
 ) -> list[Span]:
     """The tags in `text[start:end]`. No separator counts inside a match of the pattern `whole`."""
-    between = {"": "(?!)", " ": r"\s"}.get(separator, re.escape(separator))
-    pattern = re.compile(rf"{between}|((?:{whole}|(?!{between}).)++)", re.DOTALL)
+    between = _SEPARATORS.get(separator, re.escape(separator))
+    pattern = re.compile(rf"{between}|((?:(?!{between})(?:{whole}|.))++)", re.DOTALL)
     spans = []
     for match in pattern.finditer(text, start, end):
         if (spelled := (match[1] or "").strip()) and (tag := as_read(read(spelled))):

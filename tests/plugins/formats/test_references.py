@@ -15,6 +15,9 @@ BIB = r"""% A library
     [
         (r"machine learning, C\#", ["C#", "machine learning"]),
         ("a, b; c; d", ["a, b", "c", "d"]),
+        (r"Bogs \and Soil, wet\and Peat", ["Bogs", "Peat", "Soil, wet"]),
+        ("Bogs · Soil, wet ·\n col·lecció", ["Bogs", "col·lecció", "Soil, wet"]),
+        ("col·lecció, b", ["b", "col·lecció"]),
         ("things to read", ["things to read"]),
         ("{a; b}", ["a", "b"]),
         ("{a, b}, R&amp;D", ["a, b", "R&D"]),
@@ -110,3 +113,11 @@ def test_a_ris_record_cut_short(saved):
     with pytest.raises(tw.DataError, match="line 14: the record does not run"):
         tw.read(path)
     assert len(tw.read(path, skip_bad_rows=True)) == 1
+
+
+@pytest.mark.parametrize("between", [r" \and ", " · "])
+def test_springers_separators_are_written_back(saved, between):
+    text = "@misc{a, keywords = {%s}}"
+    items = tw.read_items(saved(text % between.join(["a, b", "c"]), "a.bib"))
+    (content,) = tw.resolve("editor", "bibtex").edit(items.source, {0: ["a, b", "c", "d"]}).values()
+    assert content.decode() == text % between.join(["a, b", "c", "d"])

@@ -32,6 +32,7 @@ def unwritable(path, tags, **options):
         ("|a|b|", "", "|a|b|c d|", "x|y"),
         (" a ; b ", "", " a ; b ; c d ", "x ; y"),
         ("<a><b>", "", "<a><b><c d>", "<x><y>"),
+        ("[[a]] [[b]]", "", "[[a]] [[b]] [[c d]]", "[[x]] [[y]]"),
         ('"{a,b}"', "{}", '"{a,b,""c d""}"', '"{x,y}"'),
         ("\"['a', 'b']\"", "NULL", "\"['a', 'b', 'c d']\"", "\"['x', 'y']\""),
     ],
@@ -46,6 +47,18 @@ def test_renaming_and_dropping(saved):
     path = saved("url\ttags\nr\ta,  b,c\ns\tb\n", "a.tsv")
     assert edit(path, {0: ["a", "z"], 1: []}) == "url\ttags\nr\ta,  z\ns\t\n"
     assert edit(path, {0: ["a", "z"]}) == ""
+
+
+def test_org_modes_tags_keep_their_colons(saved):
+    path = saved("url,tags\nr,:a:b:\ns,\nt,:a:\n")
+    assert unwritable(path, ["a:b", "a b", "c"]) == {"a:b", "a b"}
+    assert edit(path, {0: ["b", "c"], 1: ["x"], 2: []}) == "url,tags\nr,:b:c:\ns,:x:\nt,\n"
+
+
+def test_a_quoted_phrase_stays_quoted(saved):
+    path = saved('url\ttags\nr\ta "b c" d\ns\td a e\n', "a.tsv")
+    edit(path, {0: ["a", "b c", "x"]})
+    assert set(tw.read(path).to_frame()["tags"][0]) == {"a", "b c", "x"}
 
 
 def test_no_cell_becomes_a_formula(saved):

@@ -14,6 +14,7 @@ from pyarrow import compute
 
 import tagweave as tw
 from tagweave_plugins.formats import bookmarks
+from tagweave_plugins.formats.editing import Span, split
 from tagweave_plugins.formats.guessing import lists, separators
 from tagweave_plugins.formats.guessing.separators import NEVER
 from tagweave_plugins.formats.guessing.values import (
@@ -28,8 +29,15 @@ from tagweave_plugins.formats.guessing.values import (
     strings,
 )
 
-# Stack Exchange writes `<a><b>`.
-ANGLES = "><"
+# Stack Exchange writes `<a><b>`, Org mode `:a:b:`, and a wiki `[[a]] [[b]]`. Each way has its
+# opening, separator and closing, and a pattern for a tag.
+_ENCLOSED = [
+    ("<", "><", ">", r"[^<>]+"),
+    (":", ":", ":", r"[^:\s]+"),
+    *(("[[", f"]]{gap}[[", "]]", r"""(?!["'])[^][]+""") for gap in (" ", ", ", ",", "")),
+]
+# Flickr and Drupal put quotation marks around a tag that has the separator in it.
+_PHRASE = r'(?<![^\s,;|])"[^"]+"(?![^\s,;|])'
 # Besides the markers of bookmark services: the null of a SQL dump, and a spreadsheet's errors.
 MARKERS = "|".join([*bookmarks.MARKERS, r"\\N|#N/A|#REF!|#VALUE!|#NAME\?"])
 # So many values, taken evenly from a longer column, are enough to settle its notation.
@@ -46,6 +54,8 @@ class Notation:
         strict: Whether the separator is all there is, so that brackets belong to the tags.
         guessed: Whether the separator was guessed from the text.
         markers: A pattern for what stands among the tags and is not one.
+        opening: What stands before the first tag.
+        closing: What stands after the last tag.
     """
 
     separator: str
@@ -53,6 +63,8 @@ class Notation:
     strict: bool = False
     guessed: bool = False
     markers: str = ""
+    opening: str = ""
+    closing: str = ""
 
     def literal(self, text: str) -> lists.Literal | None:
         """The list that a text spells. A lone `[word]` is one only among other lists."""
@@ -61,8 +73,22 @@ class Notation:
             return literal
         return None
 
+    def spans(self, text: str) -> list[Span]:
+        """The tags of a text, and where they stand."""
+        if literal := self.literal(text):
+            return literal.spans
+        if self.strict:
+            return split(
+                text, len(self.opening), len(text) - len(self.closing), self.separator, str
+            )
+        return split(text, 0, len(text), self.separator, _unquoted, _PHRASE)
+
     def is_marker(self, tag: str) -> bool:
         return bool(self.markers and re.fullmatch(self.markers, tag.strip()))
+
+
+def _unquoted(tag: str) -> str:
+    return tag[1:-1] if re.fullmatch(_PHRASE, tag) else tag
 
 
 def sample_of(column: pd.Series) -> list[str]:
@@ -91,8 +117,10 @@ def notation_of(
         has_lists = is_text_lists(column) or any(map(pd.api.types.is_list_like, objects(column)))
         usual = NEVER if singular and not has_lists else ","
         return Notation(separator or usual, guessed=separator is None)
-    if all(re.fullmatch(r"(<[^<>]+>)+", text) for text in sample):
-        return Notation(ANGLES, strict=True)
+    for opening, between, closing, tag in _ENCLOSED:
+        whole = f"{re.escape(opening)}{tag}(?:{re.escape(between)}{tag})*{re.escape(closing)}"
+        if all(re.fullmatch(whole, text) for text in sample):
+            return Notation(between, strict=True, opening=opening, closing=closing)
     literals = {text: literal for text in sample if (literal := lists.parse(text))}
     if 2 * len(literals) > len(set(sample) - lists.NULLS):
         bare = [t[n.start : n.end] for t, n in literals.items() if t[0] == "[" and not n.quote]
@@ -112,6 +140,8 @@ def tag_lists(column: pd.Series, notation: Notation) -> pd.Series:
     """Each row's tags. Text that should be a list and is not stays text, for the core to refuse."""
     if not is_text_lists(column):
         texts = strings(column)
+        if notation.opening:
+            texts = texts.str.removeprefix(notation.opening).str.removesuffix(notation.closing)
         found = _split(texts, notation.separator)
         if not notation.strict:
             found = _with_literals(found, texts, notation)
@@ -126,17 +156,15 @@ def tag_lists(column: pd.Series, notation: Notation) -> pd.Series:
 def _split(texts: pd.Series, separator: str) -> pd.Series:
     array = pyarrow.table({"": texts.where(texts != "")})[0].combine_chunks()
     if separator == " ":
-        split = compute.utf8_split_whitespace(array)
-    elif separator == ANGLES:
-        split = compute.split_pattern(compute.utf8_slice_codeunits(array, 1, -1), separator)
+        parts = compute.utf8_split_whitespace(array)
     else:
-        split = compute.split_pattern(array, separator or " ", max_splits=None if separator else 0)
-    tags = compute.ascii_trim_whitespace(split.values)
-    return as_column(pyarrow.LargeListArray.from_arrays(split.offsets, tags))
+        parts = compute.split_pattern(array, separator or " ", max_splits=None if separator else 0)
+    tags = compute.ascii_trim_whitespace(parts.values)
+    return as_column(pyarrow.LargeListArray.from_arrays(parts.offsets, tags))
 
 
 def _with_literals(found: pd.Series, texts: pd.Series, notation: Notation) -> pd.Series:
-    def tags(text: str, split: list[str] | None) -> Any:
+    def tags(text: str) -> Any:
         if text in lists.NULLS:
             return []
         if text.startswith('["'):
@@ -144,10 +172,13 @@ def _with_literals(found: pd.Series, texts: pd.Series, notation: Notation) -> pd
                 return orjson.loads(text)
         if literal := notation.literal(text):
             return [span.tag for span in literal.spans]
-        return text if notation.listed and text.startswith(("[", "{")) else split
+        if notation.listed and text.startswith(("[", "{")):
+            return text
+        return [span.tag for span in notation.spans(text)]
 
-    rows = np.asarray(texts != "" if notation.listed else texts.str.endswith(lists.ENDS))
-    return replaced(found, rows, map(tags, objects(texts[rows]), objects(found[rows])))
+    unusual = texts.str.endswith(lists.ENDS) | texts.str.contains('"', regex=False)
+    rows = np.asarray(texts != "" if notation.listed else unusual)
+    return replaced(found, rows, map(tags, objects(texts[rows])))
 
 
 def _listed(value: Any) -> Any:

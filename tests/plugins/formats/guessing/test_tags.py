@@ -58,6 +58,22 @@ def test_lists_without_commas_or_quotation_marks(text):
     assert len(tags_of(text)[0]) == 3
 
 
+@pytest.mark.parametrize(
+    "texts", [(":a:b:", ":c:"), ("[[a]] [[b]]", "[[c]]"), ("[[a]], [[b]]", "[[c]]")]
+)
+def test_enclosed_tags(texts):
+    assert tags_of(*texts) == [["a", "b"], ["c"]]
+
+
+def test_quotation_marks_keep_a_phrase_together():
+    assert tags_of('a "b c" d', "d a e") == [["a", "b c", "d"], ["d", "a", "e"]]
+    assert tags_of('a, "b, c", d', '7" single, 12" single', 'say "hi", a') == [
+        ["a", "b, c", "d"],
+        ['7" single', '12" single'],
+        ['say "hi"', "a"],
+    ]
+
+
 def test_brackets_that_are_no_list():
     assert tags_of("[a], [b]", "(500) days, c (x)") == [["[a]", "[b]"], ["(500) days", "c (x)"]]
     assert tags_of("[a, b]", tag_separator="") == [["[a, b]"]]
