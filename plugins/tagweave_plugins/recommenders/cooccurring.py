@@ -1,6 +1,7 @@
 """Tag co-occurrence (Sigurbjörnsson and van Zwol 2008)."""
 
 import attrs
+import numpy as np
 from attrs.validators import ge
 
 import tagweave as tw
@@ -35,11 +36,10 @@ class Cooccurring:
     k: int = attrs.field(default=100, validator=ge(1))
 
     def fit(self, data: tw.Folksonomy, context: tw.Context) -> CooccurringModel:
-        # One more is kept at first, since each tag is its own most frequent companion.
+        # A post keeps one more, since no tag is its own companion.
         tags = most_used_tags(data.post_tags, data, self.k + 1)
-        together = top_of_product(data.tag_posts, tags, self.k + 1, data.tag_precedence)
-        together.data[tw.row_of_entries(together) == together.indices] = 0
-        best = tw.top(together, self.k, precedence=data.tag_precedence)
+        itself = tw.one_hot(np.arange(len(data.tags)), len(data.tags))
+        best = top_of_product(data.tag_posts, tags, self.k, data.tag_precedence, itself)
         companions = tw.scale_rows(best, tw.reciprocal(data.tag_use))
         seeds = tw.top(tw.shares(data.resource_tags), self.k, precedence=data.tag_precedence)
         return CooccurringModel(companions, seeds)

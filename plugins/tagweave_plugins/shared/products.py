@@ -1,21 +1,34 @@
 """Products of sparse matrices: a quick one for queries, and one in bounded memory for fitting."""
 
 import numpy as np
-from scipy import sparse
 
 import tagweave as tw
 from tagweave_plugins.shared.compiled import Rows, arrays, kernel
 
-_ROWS_PER_BLOCK = 2048
+_ROWS_PER_BLOCK = 512
 
 
 def top_of_product(
-    left: tw.Matrix, right: tw.Matrix, k: int, precedence: tw.Codes | None = None
+    left: tw.Matrix,
+    right: tw.Matrix,
+    k: int,
+    precedence: tw.Codes | None = None,
+    excluded: tw.Matrix | None = None,
 ) -> tw.Matrix:
-    """The `k` highest entries in each row of `left @ right`, which is never held whole."""
-    starts = range(0, max(left.shape[0], 1), _ROWS_PER_BLOCK)
-    blocks = (left[start : start + _ROWS_PER_BLOCK] @ right for start in starts)
-    return sparse.vstack([tw.top(block, k, precedence=precedence) for block in blocks], "csr")
+    """`tw.top` of `left @ right`, which is never held whole."""
+    # Joining the blocks at the end would hold the result twice. Unused room costs nothing.
+    reach = tw.row_lengths(left).astype(np.int64) * tw.row_lengths(right).max(initial=0)
+    room = np.minimum(reach, min(k, right.shape[1])).sum()
+    values, columns, stored = np.empty(room), np.empty(room, np.int32), 0
+    lengths = np.zeros(left.shape[0], np.int32)
+    for start in range(0, left.shape[0], _ROWS_PER_BLOCK):
+        rows = slice(start, start + _ROWS_PER_BLOCK)
+        left_out = None if excluded is None else excluded[rows]
+        best = tw.top(left[rows] @ right, k, precedence=precedence, excluded=left_out)
+        entries = slice(stored, stored := stored + best.nnz)
+        values[entries], columns[entries] = best.data, best.indices
+        lengths[rows] = tw.row_lengths(best)
+    return tw.from_rows(values[:stored], columns[:stored], lengths, right.shape[1])
 
 
 def product(left: tw.Matrix, right: tw.Matrix) -> tw.Matrix:

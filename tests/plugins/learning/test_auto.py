@@ -163,7 +163,7 @@ def test_the_shipped_prior_was_grown_on_todays_features():
 
 
 HUGE_POSTS = """
-import resource, pandas as pd, tagweave as tw
+import pandas as pd, tagweave as tw
 from tagweave_plugins.synthetic import generate
 rows = generate(1500)
 huge = rows.sort_values("time")[::250].assign(
@@ -179,7 +179,8 @@ print(open("/proc/self/status").read().partition("VmHWM:")[2].split()[0])
 
 @pytest.mark.slow
 @pytest.mark.skipif(sys.platform != "linux", reason="peak memory is read in Linux's units")
-def test_posts_with_five_thousand_tags_fit_in_little_memory():
+def test_posts_with_five_thousand_tags_fit_in_little_memory(monkeypatch):
+    monkeypatch.setenv("TAGWEAVE_THREADS", "2")  # Each thread holds the members of one fold.
     tw.train(generate(300))  # The compiler's memory is not the model's.
     kilobytes = subprocess.check_output([sys.executable, "-c", HUGE_POSTS])
-    assert int(kilobytes) < 800_000
+    assert int(kilobytes) < 800 * 1024

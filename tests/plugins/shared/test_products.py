@@ -21,3 +21,9 @@ def test_the_products_equal_scipys(seed):
 def test_shapes_that_do_not_fit_are_refused():
     with pytest.raises(ValueError, match="shapes"):
         product(sparse.csr_array((1, 2)), sparse.csr_array((3, 1)))
+
+
+def test_excluded_entries_make_way_in_every_block():
+    ones = sparse.csr_array(np.ones((1500, 1)))
+    best = top_of_product(ones, ones.T.tocsr(), 1, excluded=tw.one_hot(np.arange(1500) % 2, 1500))
+    assert best.indices.tolist() == [1, 0] * 750
