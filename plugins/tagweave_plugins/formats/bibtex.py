@@ -22,7 +22,7 @@ _BIBSONOMY_FIELDS = {"interhash", "intrahash", "added-at"}
 # A separator counts only outside these.
 _WHOLE = rf"{latex.ENTITY}|\\.|{latex.GROUP}"
 # The separators in order of precedence. Springer's templates have `\and`, and print it as a dot.
-_MARKS = {";": ";", r"\and": r"\\and\b", "·": r"\s·\s", ",": ","}
+_MARKS = {";": ";", r" \and ": r"\\and\b", " · ": r"\s·\s", ",": ","}
 _PART = rf'{latex.GROUP}|"(?:{latex.GROUP}|\\.|[^"])*+"|[\w:.-]++'
 _JOINED = re.compile(rf"(?:{_PART})(?:\s*+#\s*+(?:{_PART}))++")
 
@@ -122,9 +122,7 @@ def _written(source: tw.Source, entry: _Entry, tags: list[str]) -> str:
 
 
 def _spaced(separator: str) -> str:
-    if separator not in _MARKS:
-        return separator
-    return f"{separator} " if separator in {",", ";"} else f" {separator} "
+    return f"{separator} " if separator in {",", ";"} else separator
 
 
 def _speller(source: tw.Source) -> Callable[[str], str]:

@@ -15,7 +15,7 @@ from tagweave_plugins.formats.file import File
 from tagweave_plugins.formats.items import LINE_END, Item
 
 # A raised dot without a space beside it is part of a word, as in the Catalan `col·lecció`.
-_SEPARATORS = {"": "(?!)", " ": r"\s", "·": r"(?<=\s)·|·(?=\s)", r"\and": r"\\and\b"}
+_SEPARATORS = {"": "(?!)", " ": r"\s", " · ": r"(?<=\s)·|·(?=\s)", r" \and ": r"\\and\b"}
 
 
 class Span(NamedTuple):

@@ -121,3 +121,8 @@ def test_springers_separators_are_written_back(saved, between):
     items = tw.read_items(saved(text % between.join(["a, b", "c"]), "a.bib"))
     (content,) = tw.resolve("editor", "bibtex").edit(items.source, {0: ["a, b", "c", "d"]}).values()
     assert content.decode() == text % between.join(["a, b", "c", "d"])
+
+
+def test_a_separator_that_is_given_is_taken_literally(saved, rows):
+    path = saved("@misc{a, keywords={a·b}}", "a.bib")
+    assert rows(path, tag_separator="·")[0]["tags"] == ["a", "b"]
