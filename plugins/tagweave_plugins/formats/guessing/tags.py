@@ -75,12 +75,14 @@ class Notation:
 
     def spans(self, text: str) -> list[Span]:
         """The tags of a text, and where they stand."""
-        if literal := self.literal(text):
-            return literal.spans
+        literal = self.literal(text)
+        return literal.spans if literal else self.separated(text)
+
+    def separated(self, text: str) -> list[Span]:
+        """The same for a text that spells no list."""
         if self.strict:
-            return split(
-                text, len(self.opening), len(text) - len(self.closing), self.separator, str
-            )
+            end = len(text) - len(self.closing)
+            return split(text, len(self.opening), end, self.separator, str)
         return split(text, 0, len(text), self.separator, _unquoted, _PHRASE)
 
     def is_marker(self, tag: str) -> bool:
@@ -174,7 +176,7 @@ def _with_literals(found: pd.Series, texts: pd.Series, notation: Notation) -> pd
             return [span.tag for span in literal.spans]
         if notation.listed and text.startswith(("[", "{")):
             return text
-        return [span.tag for span in notation.spans(text)]
+        return [span.tag for span in notation.separated(text)]
 
     unusual = texts.str.endswith(lists.ENDS) | texts.str.contains('"', regex=False)
     rows = np.asarray(texts != "" if notation.listed else unusual)
