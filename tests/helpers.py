@@ -2,6 +2,7 @@
 
 import json
 
+import numpy as np
 from hypothesis import strategies as st
 
 import tagweave as tw
@@ -79,3 +80,13 @@ specs = st.recursive(
     lambda inner: st.builds("hybrid({}, {}, weights=[1, 3], normalize=max)".format, inner, inner),
     max_leaves=3,
 )
+
+
+class Opaque:
+    """A model that does not say how it is stored."""
+
+    def __init__(self, use):
+        self.use = use
+
+    def score(self, queries):
+        return np.broadcast_to(self.use, queries.shape)

@@ -7,19 +7,12 @@ import numpy as np
 import pytest
 
 import tagweave as tw
+from helpers import Opaque
 from tagweave.model import stored_models
 from tagweave.registry.entries import registry
 
 FITS = Counter()
 SETTINGS = {}
-
-
-class Opaque:
-    def __init__(self, use):
-        self.use = use
-
-    def score(self, queries):
-        return np.broadcast_to(self.use, queries.shape)
 
 
 class Storable(Opaque):

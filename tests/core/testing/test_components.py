@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 
 import tagweave as tw
+from helpers import Opaque
 from tagweave.testing import (
     ConformanceError,
     check_embedder,
@@ -103,14 +104,6 @@ def test_a_faulty_embedder_is_caught():
     assert failed(check_embedder, Angles("empty")) == "valid vectors"
     assert failed(check_embedder, Angles("batch")) == "batch against single"
     assert failed(check_embedder, Angles("fingerprint")) == "fingerprint"
-
-
-class Opaque:
-    def __init__(self, use):
-        self.use = use
-
-    def score(self, queries):
-        return np.broadcast_to(self.use, queries.shape)
 
 
 class Storable(Opaque):
