@@ -1,7 +1,6 @@
 """Thesauri in SKOS, written as Turtle, N-Triples or RDF/XML."""
 
 import re
-from typing import Any
 
 import attrs
 import pandas as pd
@@ -74,26 +73,26 @@ class _Thesaurus:
 
 
 def _parse(file: File, thesaurus: _Thesaurus) -> None:
-    import rdflib
+    from xml.etree import ElementTree
 
-    class Statements(rdflib.Graph):
-        # Keeping a graph would take most of the time and memory, and lose the file's order.
-        def add(self, triple: Any) -> Any:
-            language = getattr(triple[2], "language", None) or ""
-            subject, predicate, value = map(str, triple)
-            thesaurus.add(subject, predicate, value, language.lower())
-            return self
+    import pyoxigraph as rdf
 
-    # The parser of JSON-LD would fetch the contexts that a file names. These two fetch nothing.
+    # JSON-LD cannot be read without fetching the contexts that it names.
     if _JSON.match(file.head):
         raise tw.DataError(f"{file.path} is JSON-LD; give the thesaurus as Turtle or RDF/XML")
     is_xml = bool(_XML.match(file.head))
+    syntax = rdf.RdfFormat.RDF_XML if is_xml else rdf.RdfFormat.TURTLE
     text = file.text(declared_encoding(file) if is_xml else "utf-8")
     try:
+        if is_xml:
+            # This resolves the entities. Oxigraph would let them grow without limit.
+            text = ElementTree.tostring(ElementTree.fromstring(text), "unicode")
         # The base stands in for the file's place, so that an id does not depend on it.
-        Statements().parse(data=text, format="xml" if is_xml else "turtle", publicID="file:///")
-    except Exception as error:
-        # The parsers raise errors of many classes, down to IndexError for a file cut short.
+        for quad in rdf.parse(text, syntax, base_iri="file:///", lenient=True):
+            subject, value = quad.subject, quad.object
+            if not (isinstance(subject, rdf.Triple) or isinstance(value, rdf.Triple)):
+                language = getattr(value, "language", None) or ""
+                thesaurus.add(subject.value, quad.predicate.value, value.value, language.lower())
+    except (SyntaxError, RecursionError) as error:
         reason = " ".join(str(error).split())[:200]
-        syntax = "RDF/XML" if is_xml else "Turtle"
-        raise tw.DataError(f"{file.path} is not valid {syntax}: {reason}") from error
+        raise tw.DataError(f"{file.path} is not valid {syntax.name}: {reason}") from error

@@ -104,14 +104,30 @@ def test_other_syntaxes(saved, syntax):
     assert {row["tag"] for row in entries(saved(text, "v"))} == {"peat", "bank (b)", "bank (c)"}
 
 
-def test_a_thesaurus_draws_in_no_other_file(saved):
-    other = saved("secret", "other.txt").as_uri()
-    xml = f"""<!DOCTYPE RDF [<!ENTITY e SYSTEM "{other}">]>
+def with_entities(declarations):
+    return f"""<!DOCTYPE RDF [{declarations}]>
     <rdf:RDF xmlns:rdf="http://www.w3.org/1999/02/22-rdf-syntax-ns#"
         xmlns="http://www.w3.org/2004/02/skos/core#">
       <Concept rdf:about="https://example.org/a"><prefLabel>café&e;</prefLabel></Concept>
     </rdf:RDF>"""
-    assert [row["tag"] for row in entries(saved(xml, "v.rdf"))] == ["café"]
+
+
+def test_entities_and_a_declared_encoding(saved):
+    xml = '<?xml version="1.0" encoding="ISO-8859-1"?>' + with_entities("<!ENTITY e 's'>")
+    assert [row["tag"] for row in entries(saved(xml, "v.rdf", encoding="latin-1"))] == ["cafés"]
+
+
+def test_entities_cannot_grow_without_limit(saved):
+    tenfold = "".join(f'<!ENTITY e{n} "{f"&e{n - 1};" * 10}">' for n in range(1, 8))
+    xml = with_entities(f'<!ENTITY e0 "letters">{tenfold}<!ENTITY e "&e7;">')
+    with pytest.raises(tw.DataError, match="not valid RDF/XML"):
+        entries(saved(xml, "v.rdf"))
+
+
+def test_a_thesaurus_draws_in_no_other_file(saved):
+    other = saved("secret", "other.txt").as_uri()
+    with pytest.raises(tw.DataError, match="undefined entity"):
+        entries(saved(with_entities(f'<!ENTITY e SYSTEM "{other}">'), "v.rdf"))
     with pytest.raises(tw.DataError, match="is JSON-LD"):
         entries(saved(json.dumps({"@context": other}), "v.jsonld"))
 
