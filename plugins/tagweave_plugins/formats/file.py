@@ -5,6 +5,7 @@ import codecs
 import gzip
 import io
 import lzma
+import re
 import tarfile
 import zipfile
 import zlib
@@ -15,7 +16,6 @@ from pathlib import Path, PurePath
 from typing import IO, Any
 
 import attrs
-import numpy as np
 import pandas as pd
 
 import tagweave as tw
@@ -38,6 +38,8 @@ _BYTE_ORDER_MARKS = {
     codecs.BOM_UTF16_LE: "utf-16-le",
     codecs.BOM_UTF16_BE: "utf-16-be",
 }
+# ISO 2022 switches to Japanese or Korean with these escapes. All its bytes are valid in UTF-8.
+_ISO_2022 = re.compile(rb"\x1b\$(?:[@B]|\([DOQ]|\)C)")
 
 
 def lines_of(utf8: bytes, ends: str = "") -> Iterator[str]:
@@ -89,7 +91,8 @@ class File:
 
     def index(self, numbers: Any, word: str = "line") -> pd.Index:
         """The index of rows that stand at these places."""
-        return pd.Index(np.array(numbers, np.int64), name=self.unit(word))
+        index: pd.Index = pd.Index(numbers, dtype="int64", name=self.unit(word))
+        return index
 
     @contextmanager
     def open(self) -> Iterator[IO[bytes]]:
@@ -124,6 +127,8 @@ class File:
             if "\0" in start[len(mark) :].decode(encoding, "replace")[:2]:
                 # This is how UTF-16 looks when it has no byte-order mark.
                 raise self._undecodable(f", line 1: this is not {encoding} text")
+            if encoding == "utf-8" and not self._named_encoding and _ISO_2022.search(self._start):
+                raise self._undecodable(": this looks like ISO-2022 text", "iso-2022-jp")
             try:
                 yield text
             except UnicodeError:
@@ -192,8 +197,8 @@ class File:
                 pass  # UTF-16 without its byte-order mark fails so, on the first line.
         return line
 
-    def _undecodable(self, problem: str) -> tw.DataError:
+    def _undecodable(self, problem: str, likely: str = "windows-1252") -> tw.DataError:
         return tw.DataError(
             f"{self.path}{problem}; name the file's encoding with --encoding "
-            "(such as windows-1252), or save it as UTF-8"
+            f"(such as {likely}), or save it as UTF-8"
         )

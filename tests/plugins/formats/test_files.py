@@ -17,12 +17,24 @@ TABLE = b"item,tags\n1,a\n"
 
 @pytest.mark.parametrize(
     ("word", "encoding"),
-    [("don’t", "cp1252"), ("хлеб", "windows-1251"), ("日本語", "shift_jis"), ("a", "utf-16-le")],
+    [
+        ("don’t", "cp1252"),
+        ("хлеб", "windows-1251"),
+        ("日本語", "shift_jis"),
+        ("a", "utf-16-le"),
+        ("日本語", "iso-2022-jp"),
+        ("한국어", "iso-2022-kr"),
+    ],
 )
 def test_another_encoding_must_be_named(saved, cli, word, encoding):
     path = saved(f"item,tags\r\n1,{word}\r\n", encoding=encoding)
     assert "--encoding" in cli("stats", path, status=2).stderr
     assert tw.read(path, encoding=encoding).labels.tolist() == [word]
+
+
+def test_text_that_looks_like_iso_2022_can_be_named_as_utf_8(saved):
+    path = saved("item,tags\n1,a\x1b$Bb\n")
+    assert tw.read(path, encoding="utf-8").labels.tolist() == ["a\x1b$Bb"]
 
 
 def test_one_stray_byte_is_named_by_its_line(saved):
@@ -128,7 +140,7 @@ def test_json_lines_load_no_other_reader_s_parser(saved):
     program = "import sys, tagweave; tagweave.read(sys.argv[1]); print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", program, path], text=True).split()
     parsers = (
-        "bibtexparser pylatexenc pyarrow.parquet python_calamine rdflib sqlalchemy tomlkit yaml"
+        "bibtexparser pylatexenc pyarrow.parquet python_calamine pyoxigraph sqlalchemy tomlkit yaml"
     )
     assert not set(parsers.split()) & set(loaded)
 
