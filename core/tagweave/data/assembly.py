@@ -73,14 +73,17 @@ def _united_tags(
     lists = column if isinstance(column, TagLists) else TagLists.of(column)
     spellings, spelling = Vocabulary.of([" ".join(name.split()) for name in lists.names])
     tags, tag_of = Vocabulary.of([tag_key(name) for name in spellings.names.tolist()])
-    spelling = spelling[lists.codes]
-    post = np.repeat(row_post, lists.lengths)
+
+    # Each use of a tag is one number, which sorts by post, then by tag and then by spelling.
+    by_tag, width = np.argsort(tag_of, kind="stable").astype(np.int32), max(len(spellings), 1)
+    uses = np.repeat(row_post * width, lists.lengths)
+    uses += np.argsort(by_tag).astype(np.int32)[spelling][lists.codes]
+    uses.sort()
+    spelling = by_tag[uses % width]
+    post, tag = np.floor_divide(uses, width, out=uses), tag_of[spelling]
 
     # Where a post has a tag in two spellings, the first by name stands.
-    by_tag, width = np.argsort(tag_of, kind="stable").astype(np.int32), max(len(spellings), 1)
-    post, rank = np.divmod(np.sort(post * width + np.argsort(by_tag)[spelling]), width)
-    spelling = by_tag[rank]
-    tag = tag_of[spelling]
-    first = (np.diff(post, prepend=-1) != 0) | (np.diff(tag, prepend=-1) != 0)
+    first = np.ones(len(post), bool)
+    first[1:] = (post[1:] != post[:-1]) | (tag[1:] != tag[:-1])
     sizes = np.bincount(post[first], minlength=posts)
     return tags, spellings, from_rows(spelling[first] + 1, tag[first], sizes, len(tags))

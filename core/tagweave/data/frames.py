@@ -61,12 +61,12 @@ def _parse_tags(column: pd.Series, reject: Reject) -> TagLists:
         return TagLists.of(values.parse_column("tags", column.tolist(), reject))
     lengths = column.list.len().to_numpy(np.int32, na_value=0)
     codes, distinct = column.list.flatten().array.factorize(use_na_sentinel=False)
-    row = np.repeat(np.arange(len(column), dtype=np.int32), lengths)
-    bad: list[int] = []
+    codes, row = codes.astype(np.int32), np.repeat(np.arange(len(column), dtype=np.int32), lengths)
+    is_bad = np.zeros(len(distinct), bool)
     alone = [[tag] for tag in np.asarray(distinct, object).tolist()]
-    parsed = values.parse_column("tags", alone, lambda code, _: bad.append(code))
+    parsed = values.parse_column("tags", alone, lambda code, _: is_bad.put(code, True))
     refused = lengths > values.MAX_TAGS
-    refused[row[np.isin(codes, bad)]] = True
+    refused[row[is_bad[codes]]] = True
     for place in np.flatnonzero(refused):
         values.parse_column("tags", [column.iloc[place]], _from(int(place), reject))
 
@@ -75,7 +75,7 @@ def _parse_tags(column: pd.Series, reject: Reject) -> TagLists:
     return TagLists(
         names=[tags[0] for tags in parsed if tags],
         codes=(np.cumsum(is_tag, dtype=np.int32) - 1)[codes[kept]],
-        lengths=np.bincount(row[kept], minlength=len(column)).astype(np.int32),
+        lengths=(lengths - np.bincount(row[~kept], minlength=len(column))).astype(np.int32),
     )
 
 

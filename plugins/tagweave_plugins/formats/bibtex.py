@@ -206,7 +206,8 @@ def _fields(
 
 def _content(value: str, strings: dict[str, str]) -> str:
     """A value without its braces or quotes, and with the strings that it names filled in."""
-    parts = re.findall(_PART, value) if _JOINED.fullmatch(value) else [value] * bool(value)
+    is_joined = "#" in value and _JOINED.fullmatch(value)
+    parts = re.findall(_PART, value) if is_joined else [value] * bool(value)
     return "".join(p[1:-1] if p[0] in '{"' else strings.get(p.lower(), p) for p in parts)
 
 

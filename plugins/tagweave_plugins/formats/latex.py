@@ -7,7 +7,7 @@ from typing import Any
 from tagweave_plugins.formats.markup import unescaped
 
 # A group in braces, with up to two more levels inside it.
-GROUP = r"\{(?:[^{}]|\{(?:[^{}]|\{[^{}]*+\})*+\})*+\}"
+GROUP = r"\{(?:[^{}]++|\{(?:[^{}]++|\{[^{}]*+\})*+\})*+\}"
 # Publishers' exports have these left over from their web pages.
 ENTITY = r"\\?&(?:amp|lt|gt|quot);"
 
@@ -19,14 +19,14 @@ _ESCAPES |= {sign: rf"\{sign}" for sign in "#$%&_"}
 _SIGNS = {name: sign for sign, name in _NAMED.items()}
 
 _MARKUP = re.compile(
-    rf"""(?=[&\\$~{{}}])(?:
-        (?P<entity>{ENTITY})
+    rf"""(?P<text>[^&\\$~{{}}]++)
+      | (?P<entity>{ENTITY})
       | \\(?P<named>{"|".join(_SIGNS)})\b\s*
       | \\vphantom\{{\\[{{}}]\}}
       | (?P<macro>\\(?:[a-zA-Z]++|[`'^"~=.])\s*+(?:(?:{GROUP}){{1,2}}|\\[ij]\b|\w)?|\\.)
       | \$(?P<math>[^$\\^_]*+[\\^_][^$]*+)\$
       | (?P<tie>~)
-      | [{{}}] )""",
+      | [{{}}]""",
     re.VERBOSE | re.DOTALL,
 )
 # The converter's time grows faster than its text. No argument that matters comes near this.
@@ -45,6 +45,8 @@ def plain(latex: str) -> str:
 
 def _printed(markup: re.Match[str]) -> str:
     match markup.lastgroup:
+        case "text":
+            return markup[0]
         case "entity":
             return unescaped(markup[0].removeprefix("\\"))
         case "named":

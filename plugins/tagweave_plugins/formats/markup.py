@@ -1,8 +1,7 @@
 """What HTML and XML files have in common: their text, entities and declared encodings."""
 
 import re
-from html import escape, unescape
-from html.parser import HTMLParser
+from html import unescape
 
 from tagweave_plugins.formats.file import File
 
@@ -11,13 +10,12 @@ ENTITY = r"&\#?\w{1,32};"
 
 _INLINE = {"a", "b", "code", "em", "i", "kbd", "s", "span", "strong", "sub", "sup", "u"}
 _HIDDEN = {"script", "style"}
-# What only looks like markup: an ampersand that starts no entity, and a `<` that starts no whole
-# tag or comment, for whose end the parser would search again and again.
-_LITERAL = re.compile(
-    rf"""(?!{ENTITY})&
-      | <(?! /?[a-z] (?: [^<>"']++ | "[^"]*+" | '[^']*+' )*+ >
-           | /?[a-z] [^<>=]*+ (?: ="[^"<>]*+" [^<>=]*+ )*+ >
-           | !-- [^<>]*? --> )""",
+# A whole tag with its name, or a whole comment. Any other `<` is text.
+_MARKUP = re.compile(
+    r"""<(?: (?=(/?[a-z][^\s/<>]*+))
+             (?: (?: [^<>"']++ | "[^"]*+" | '[^']*+' )*+
+               | [^<>=]*+ (?: ="[^"<>]*+" [^<>=]*+ )*+ )
+           | !-- [^<>]*? -- )>""",
     re.IGNORECASE | re.VERBOSE,
 )
 _DECLARATION = re.compile(
@@ -43,30 +41,13 @@ def unescaped(text: str) -> str:
 
 def text_of(html: str) -> str:
     """The text that a piece of HTML shows, on one line."""
-    parser = _TextParser()
-    parser.feed(_LITERAL.sub(lambda match: escape(match[0]), html))
-    parser.close()
-    return " ".join("".join(parser.pieces).split())
-
-
-class _TextParser(HTMLParser):
-    # A `<script>` or `<title>` that a text merely mentions must not swallow what follows it.
-    CDATA_CONTENT_ELEMENTS = RCDATA_CONTENT_ELEMENTS = ()  # type: ignore[misc]
-
-    def __init__(self) -> None:
-        super().__init__()
-        self.pieces: list[str] = []
-        self._hidden = False
-
-    def handle_starttag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
-        self.handle_endtag(tag)
-        self._hidden = tag in _HIDDEN
-
-    def handle_endtag(self, tag: str) -> None:
-        self._hidden = False
-        if tag not in _INLINE:
-            self.pieces.append(" ")
-
-    def handle_data(self, data: str) -> None:
-        if not self._hidden:
-            self.pieces.append(data)
+    first, *rest = _MARKUP.split(html)
+    pieces, tag = [first], ""
+    for name, text in zip(rest[::2], rest[1::2], strict=True):
+        if name:
+            tag = name.lower()
+            pieces.append("" if tag.removeprefix("/") in _INLINE else " ")
+        # A script is hidden only up to the next tag, since a text may merely mention `<script>`.
+        if tag not in _HIDDEN:
+            pieces.append(text)
+    return " ".join(unescaped("".join(pieces)).split())

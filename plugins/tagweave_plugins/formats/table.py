@@ -165,7 +165,9 @@ def _from_arrow(column: Any) -> Any:
         return as_column(column.cast(pyarrow.large_string()))
     if (types.is_list(kind) or types.is_large_list(kind)) and kind.value_type in text:
         return as_column(column.cast(TEXT_LISTS))
-    return column.to_pandas() if types.is_timestamp(kind) else column.to_pylist()
+    # In pandas, one missing value would turn whole numbers into floats, which round long ids.
+    is_number = types.is_floating(kind) or (types.is_integer(kind) and not column.null_count)
+    return column.to_pandas() if is_number or types.is_timestamp(kind) else column.to_pylist()
 
 
 @attrs.frozen

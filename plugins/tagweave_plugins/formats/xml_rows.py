@@ -10,11 +10,11 @@ from tagweave_plugins.formats.markup import declared_encoding
 
 PROLOGUE = r"(?:<[?!][^<]*)*+(?:\]>\s*)?"
 # XML forbids most control characters and halves of surrogate pairs, yet real dumps have them.
-_FORBIDDEN = re.compile(
-    r"""[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]
-      | &\#x0*(?:[0-8bcef]|1[0-9a-f]|d[89a-f][0-9a-f]{2}|fff[ef]);
-      | &\#0*(?:[0-8]|1[124-9]|2[0-9]|3[01]);""",
-    re.IGNORECASE | re.VERBOSE,
+# Two patterns are searched for much faster than one that has both as alternatives.
+_FORBIDDEN = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
+_FORBIDDEN_REFERENCE = re.compile(
+    r"&#(?i:x0*(?:[0-8bcef]|1[0-9a-f]|d[89a-f][0-9a-f]{2}|fff[ef])"
+    r"|0*(?:[0-8]|1[124-9]|2[0-9]|3[01]));"
 )
 # An ampersand that starts none of XML's own references is read as text.
 _BARE_AMPERSAND = re.compile(r"&(?!(?:lt|gt|quot|amp|apos|#\d+|#x[0-9a-fA-F]+);)")
@@ -37,7 +37,8 @@ def elements(source: tw.Source, file: File) -> Iterator[tuple[int, str, dict[str
         with file.open_text(declared_encoding(file)) as stream:
             # Whole lines are taken, so that no character reference is cut in two.
             while lines := stream.readlines(_CHUNK):
-                parser.Parse(_BARE_AMPERSAND.sub("&amp;", _FORBIDDEN.sub(" ", "".join(lines))))
+                text = _FORBIDDEN_REFERENCE.sub(" ", _FORBIDDEN.sub(" ", "".join(lines)))
+                parser.Parse(_BARE_AMPERSAND.sub("&amp;", text))
                 yield from found
                 found.clear()
         parser.Parse("", True)

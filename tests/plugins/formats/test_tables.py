@@ -240,3 +240,15 @@ def test_a_bad_row_in_a_later_batch_is_named(saved, rows, monkeypatch):
 )
 def test_what_exports_leave_among_their_posts(saved, rows, name, text):
     assert sorted(post["tags"] for post in rows(saved(text, name))) == [["a"], ["b"]]
+
+
+@pytest.mark.parametrize("last", [7, None])
+def test_whole_numbers_in_parquet_stay_exact(tmp_path, last):
+    import pyarrow
+    from pyarrow import parquet
+
+    table = {"resource": ["a", "b"], "tags": [["x"], ["x"]], "key": [2**60 + 1, last]}
+    parquet.write_table(pyarrow.table(table | {"time": [10**12, last]}), tmp_path / "a.parquet")
+    posts = tw.read(tmp_path / "a.parquet")
+    assert posts.content.column("key") == [str(last or ""), str(2**60 + 1)]
+    assert posts.time[-1] == 10**9

@@ -53,8 +53,10 @@ _ZONES |= {"CST": -6, "CDT": -5, "MST": -7, "MDT": -6, "PST": -8, "PDT": -7}
 def settle_times(source: tw.Source, values: Any, index: pd.Index) -> Any:
     """The values as native times, in an array or a list. The core refuses what is no date."""
     column = as_column(values)
-    if column.dtype.kind in "Miuf":
+    if column.dtype.kind == "M":
         return column.array
+    if column.dtype.kind in "iuf":
+        return column.to_numpy(float, na_value=np.nan)
     texts = strings(column)
     times, unread = np.full(len(column), np.nan), np.array(texts != "")
     for pattern, kind in _CASTS.items():
