@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
@@ -10,32 +11,33 @@ from itertools import pairwise
 import numpy as np
 import regex
 import Stemmer
+from rapidfuzz import distance, process
 from scipy import sparse
 
 import tagweave as tw
 
 # `+` and `#` belong to a word, as in c++ and c#. So does a point between digits, as in 1.1.
-_BETWEEN_DIGITS = re.compile(r"(?<=\d)[-_/: ](?=\d)")
+_BETWEEN_DIGITS = re.compile(r"[-_/: ](?<=\d.)(?=\d)")
 _WORD = regex.compile(r"(?:[\p{L}\p{N}\p{M}]|(?<=\d)\.(?=\d))+[+#]*")
 _ACCENTS = regex.compile(r"(?<=[\p{Latin}\p{Greek}])\p{M}+|['’]")
 _NUMBER = re.compile(r"[\d.+#]+")
 _NOT_PLURALS = {"aws", "blues", "dns", "gps", "https", "ios", "lens", "news", "rdfs", "windows"}
 _IRREGULAR_PLURALS = {"children": "child", "lenses": "lens", "men": "man", "women": "woman"}
 # Rewritten in this order, a singular and its plural end alike, and so do British and American
-# spellings. The result need not be a word: both `movie` and `movies` become `movy`.
+# spellings. The result need not be a word: both `movie` and `movies` become `movy`. Each pattern
+# starts with the letters that it replaces, which makes it several times faster to search for.
 _ENDINGS = [
-    (re.compile(pattern), replacement)
-    for pattern, replacement in [
-        (r"(?<=.[^s])s$", ""),
-        (r"(?:(?<=..[sxzo])|(?<=.[cs]h))e$", ""),
-        (r"(?<=[^aeo]u|ia)s$", ""),
-        (r"(?<=..)ie$", "y"),
-        (r"(?<=...)our(?=$|ite|ing|ed|al)", "or"),
-        (r"(?<=...[iy])z(?=ation|ing|e[dr])", "s"),
-        (r"(?<=...[iy])z$", "s"),
-        (r"(?<=..[tb])re$", "er"),
-        (r"(?<=...e)ll(?=ing|e[dr])", "l"),
-        (r"(?<=..)ogue$", "og"),
+    (old, re.compile(f"{old}(?<=(?:{before}){old})(?={after})"), new)
+    for before, old, after, new in [
+        (".[^s]", "s", "$", ""),
+        ("..[sxzo]|.[cs]h", "e", "$", ""),
+        ("[^aeo]u|ia", "s", "$", ""),
+        ("..", "ie", "$", "y"),
+        ("...", "our", "$|ite|ing|ed|al", "or"),
+        ("...[iy]", "z", "$|ation|ing|e[dr]", "s"),
+        ("..[tb]", "re", "$", "er"),
+        ("...e", "ll", "ing|e[dr]", "l"),
+        ("..", "ogue", "$", "og"),
     ]
 ]
 # Shorter names that are one letter apart are more often two things than one misspelt.
@@ -71,21 +73,23 @@ class NearCopies:
         for key in self._keys(words) or [tag]:
             self._by_key[key].append(place)
         letters = "".join(words)
-        for half in _halves(letters, len(letters)):
+        for half in _halves(letters, [0]):
             self._by_half[half][place] = letters
 
     def of(self, tag: str) -> list[int]:
         """The places of the tags that this one equals or nearly copies, in order."""
         words = words_of(tag)
         alike = [place for key in self._keys(words) or [tag] for place in self._by_key.get(key, ())]
-        return sorted({*alike, *self._misspellings(words)})
+        return sorted({*alike, *self._misspellings(words, [-1, 0, 1])})
 
     def links(self) -> Iterator[tuple[int, int]]:
         """Pairs of places that are near-copies: enough of them to connect every group."""
         for places in self._by_key.values():
             yield from pairwise(places)
         for place, words in enumerate(self._words):
-            yield from ((place, other) for other in self._misspellings(words))
+            # A tag that is a letter longer finds this one in its own turn.
+            for other in self._misspellings(words, [-1, 0]):
+                yield place, other
 
     def _keys(self, words: list[str]) -> set[str]:
         """Texts of which two tags share one if they differ only in regular ways."""
@@ -97,15 +101,12 @@ class NearCopies:
             keys.add("".join(Stemmer.Stemmer(self._language, 0).stemWords(words)))
         return keys - {""}
 
-    def _misspellings(self, words: list[str]) -> list[int]:
-        """The tags that are one slip of the hand away."""
-        from rapidfuzz import distance, process
-
+    def _misspellings(self, words: list[str], longer_by: list[int]) -> list[int]:
+        """The tags that are one slip of the hand away, and have this many more letters."""
         letters = "".join(words)
         return [
             place
-            for length in range(len(letters) - 1, len(letters) + 2)
-            for half in _halves(letters, length)
+            for half in _halves(letters, longer_by)
             if (others := self._by_half.get(half))
             for _, edits, place in process.extract(
                 letters, others, scorer=distance.OSA.distance, score_cutoff=1, limit=None
@@ -128,24 +129,28 @@ def near_copy_groups(tags: Sequence[str], language: str = "english") -> list[lis
     return [group for group in groups.values() if len(group) > 1]
 
 
-def _halves(letters: str, length: int) -> list[str]:
-    """Two texts, of which a tag of this length that is one slip away shares at least one.
+def _halves(letters: str, longer_by: list[int]) -> Iterator[str]:
+    """For each difference in length, two texts of which a tag one slip away shares at least one.
 
     A slip leaves one half as it was. It seldom changes the first letter, and a number never slips.
     """
-    if not _SHORTEST_MISSPELT - 1 <= length <= _LONGEST_COMPARED:
-        return []
-    size, common = (length - 1) // 2, f"{length} {letters[:1]} {' '.join(_NUMBER.findall(letters))}"
-    return [f"{common}<{letters[:size]}", f"{common}>{letters[-size:]}"]
+    common = letters[:1] + " ".join(_NUMBER.findall(letters))
+    for difference in longer_by:
+        if _SHORTEST_MISSPELT - 1 <= (length := len(letters) + difference) <= _LONGEST_COMPARED:
+            size = (length - 1) // 2
+            yield f"{length} {common}<{letters[:size]}"
+            yield f"{length} {common}>{letters[-size:]}"
 
 
+@functools.lru_cache(1 << 16)
 def _regular(word: str) -> str:
     """What the singular and plural of an English word, in either spelling, have in common."""
     word = _IRREGULAR_PLURALS.get(word, word)
     if word in _NOT_PLURALS:
         return word
-    for pattern, replacement in _ENDINGS:
-        word = pattern.sub(replacement, word)
+    for old, pattern, new in _ENDINGS:
+        if old in word:
+            word = pattern.sub(new, word)
     return word
 
 

@@ -60,7 +60,7 @@ class Lexicon:
         self._frequencies = [wordfreq.get_frequency_dict(one) for one in sorted(listed)]
         self._language = language
         self._stemmer = language if language in Stemmer.algorithms() else "english"
-        self.word = functools.lru_cache(1 << 15)(self._word)
+        self.word = functools.lru_cache(1 << 16)(self._word)
         self._stop = {
             *_URL_WORDS.split(),
             *stopwords.safe_get_stopwords("english"),
@@ -68,7 +68,7 @@ class Lexicon:
         }
 
     def zipf(self, text: str) -> float:
-        frequency = max(listed.get(text, 0) for listed in self._frequencies)
+        frequency = max([listed.get(text, 0) for listed in self._frequencies])
         return math.log10(frequency) + 9 if frequency else 0
 
     def _word(self, written: str) -> Word:

@@ -79,20 +79,18 @@ class Phrase:
     written: tuple[str, ...]
     occurrences: list[Occurrence]
     inflected: bool = False
+    letters: str = attrs.field(init=False)
+    # What the phrase shares with its plural, and with the same words joined otherwise.
+    key: str = attrs.field(init=False)
 
-    @property
-    def letters(self) -> str:
-        return "".join(word.text for word in self.words)
-
-    @property
-    def key(self) -> str:
-        """What the phrase shares with its plural, and with the same words joined otherwise."""
-        return "".join(word.stem for word in self.words)
+    def __attrs_post_init__(self) -> None:
+        self.letters = "".join([word.text for word in self.words])
+        self.key = "".join([word.stem for word in self.words])
 
 
 def tokens(tag: str) -> list[str]:
     """The words of a tag, cut as those of a text are."""
-    return [match[1] for match in _TOKEN.finditer(tw.normalize("NFKC", tag))]
+    return [word for word, _ in _TOKEN.findall(tw.normalize("NFKC", tag))]
 
 
 def find_phrases(text: Text, lexicon: Lexicon) -> list[Phrase]:

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import math
 from collections import Counter
-from collections.abc import Iterable, Sequence
-from itertools import pairwise
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain, pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -55,7 +55,9 @@ class Replay:
             self._add_tag(tag)
         self._first_rate = 1 / (1 + len(self._tags) / _TAGS_THAT_HALVE_COINING)
         sample = Text("sample", "", "")
-        self.names = list(self._features(sample, find_phrases(sample, lexicon), set())[0])
+        self.names = list(
+            chain(*next(self._features(sample, find_phrases(sample, lexicon), set())))
+        )
 
     def candidates(self, text: Text) -> tuple[list[Phrase], tw.Floats]:
         """The phrases of a text that are not tags yet, and phrases × features."""
@@ -65,8 +67,9 @@ class Replay:
                 phrases.append(phrase)
             elif phrase.occurrences[0].field == "title":
                 tags_in_title.add(phrase.key)
-        rows = [list(row.values()) for row in self._features(text, phrases, tags_in_title)]
-        return phrases, np.array(rows, np.float32).reshape(-1, len(self.names))
+        rows = self._features(text, phrases, tags_in_title)
+        values = chain.from_iterable(part.values() for row in rows for part in row)
+        return phrases, np.fromiter(values, np.float32).reshape(-1, len(self.names))
 
     def run(self, texts: Sequence[Text], tags: Sequence[Sequence[str]]) -> Examples:
         """Take in these posts, and return what was known of each phrase before its post."""
@@ -83,7 +86,8 @@ class Replay:
 
     def _features(
         self, text: Text, phrases: list[Phrase], tags_in_title: set[str]
-    ) -> list[dict[str, float]]:
+    ) -> Iterator[tuple[dict[str, float], ...]]:
+        """For each phrase, the features of its post, of its text and of its history."""
         rate = (self._recent_coined + self._first_rate) / (self._recent_posts + 1)
         expected_on_site = self._site_posts[text.host] * rate
         of_post = {
@@ -97,10 +101,8 @@ class Replay:
             "candidates": math.log((len(phrases) + 1) / 30),
         }
         title_words = len(text.title.split())
-        return [
-            of_post | text_features(phrase, self._lexicon, title_words) | self._history(phrase)
-            for phrase in phrases
-        ]
+        for phrase in phrases:
+            yield of_post, text_features(phrase, self._lexicon, title_words), self._history(phrase)
 
     def _history(self, phrase: Phrase) -> dict[str, float]:
         """The features of a phrase that come from the earlier posts."""
@@ -124,7 +126,7 @@ class Replay:
 
     def _add_phrases(self, text: Text, phrases: list[Phrase], tags: Sequence[str]) -> list[bool]:
         """Count one post's phrases, and say which of them became tags."""
-        by_letters = {_letters(tag): tag for tag in tags}
+        by_letters = {_letters(tokens(tag)): tag for tag in tags}
         coined = [phrase.letters in by_letters for phrase in phrases]
         for phrase in phrases:
             tag = by_letters.get(phrase.letters, "")
@@ -140,10 +142,10 @@ class Replay:
         return coined
 
     def _add_tag(self, tag: str) -> None:
-        letters = _letters(tag)
+        letters = _letters(written := tokens(tag))
         if not letters or letters in self._tags:
             return
-        words = [self._lexicon.word(token) for token in tokens(tag)]
+        words = [self._lexicon.word(token) for token in written]
         self._tags |= {letters, "".join(word.stem for word in words)}
         self._plurals += words[-1].is_plural
         self._singulars += words[-1].is_singular
@@ -152,8 +154,8 @@ class Replay:
             self._tag_words.update(word.stem for word in words)
 
 
-def _letters(tag: str) -> str:
-    return "".join(tokens(tag)).lower()
+def _letters(words: list[str]) -> str:
+    return "".join(words).lower()
 
 
 def replay_newest(data: tw.Folksonomy, lexicon: Lexicon) -> tuple[Replay, Examples]:
