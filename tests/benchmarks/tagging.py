@@ -1,7 +1,7 @@
 """The promise of `tagweave tag` on the real splits, and the time that tagging and tidying take.
 
     python tests/benchmarks/tagging.py promise [SPLIT ...]
-    python tests/benchmarks/tagging.py bookmarks | notes | duplicates
+    python tests/benchmarks/tagging.py bookmarks | notes [COUNT] | duplicates [TAGS]
 
 Each runs the installed command. TAGWEAVE_TEST_DATA must name the folder of real data.
 """
@@ -73,10 +73,10 @@ def bookmarks(folder):
     print(f"{result['items']:,} bookmarks, {result['tagged']:,} tagged: {took}")
 
 
-def notes(folder):
-    """20,000 notes, a fifth of them untagged: lobsters' titles and tags, each with 150 words."""
+def notes(folder, count=20_000):
+    """Notes, a fifth of them untagged: lobsters' titles and tags, each with 150 words."""
     chance, words = random.Random(0), wordfreq.top_n_list("en", 20_000)
-    for number, post in enumerate(posts_of("lobsters", "train")[-20_000:]):
+    for number, post in enumerate(posts_of("lobsters", "train")[-int(count) :]):
         front = {"title": tw.visible(post["title"]), "date": post["time"]}
         front |= {"tags": post["tags"]} if number % 5 else {}
         lines = [
@@ -88,15 +88,15 @@ def notes(folder):
     print(f"{result['items']:,} notes, {result['tagged']:,} tagged: {took}")
 
 
-def duplicates(folder):
-    """200,000 tags of one to three English words, on 100,000 posts."""
+def duplicates(folder, count=200_000):
+    """Tags of one to three English words, on half as many posts."""
     chance, words, tags = random.Random(0), wordfreq.top_n_list("en", 30_000), {}
-    while len(tags) < 200_000:
+    while len(tags) < int(count):
         tags["-".join(chance.sample(words, chance.choice([1, 2, 2, 3])))] = None
     tags = list(tags)
     rows = [
         {"resource": f"r{n}", "tags": [*tags[2 * n : 2 * n + 2], chance.choice(tags[:3000])]}
-        for n in range(100_000)
+        for n in range(len(tags) // 2)
     ]
     result, took = tagweave("tags", write_jsonl(folder / "posts.jsonl", rows), "--duplicates")
     print(f"{len(tags):,} tags, {len(result['groups']):,} groups: {took}")
