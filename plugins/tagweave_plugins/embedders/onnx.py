@@ -14,9 +14,10 @@ import tagweave as tw
 from tagweave_plugins.embedders import files
 
 GRAPHS = ("onnx/model.onnx", "model.onnx")
+_QUANTISED = "onnx/model_quantized.onnx"
 _MOST_TOKENS = 256
 _MOST_CHARACTERS = 20 * _MOST_TOKENS
-_TOKENS_PER_BATCH = 1024
+_TEXTS_PER_STEP, _TOKENS_PER_BATCH = 64, 1024
 
 
 @attrs.frozen(kw_only=True)
@@ -26,21 +27,24 @@ class Onnx:
     Args:
         model: A folder with `model.onnx` and `tokenizer.json`, or a name on Hugging Face.
         revision: The commit, tag or branch on Hugging Face. The default model's is pinned.
+        graph: The ONNX file within the model. By default it is `onnx/model.onnx` or `model.onnx`,
+            but the default model runs on its 8-bit weights, in `onnx/model_quantized.onnx`.
     """
 
     model: str = attrs.field(default=files.ENGLISH, converter=files.absolute_if_folder)
     revision: str | None = None
+    graph: str | None = None
 
     def embed(self, texts: Sequence[str]) -> tw.Floats:
         network = self._network
-        tokens = {row: network.tokens(text) for row, text in enumerate(texts) if text}
-        batches = list(_batches(tokens))
+        rows = sorted((row for row, text in enumerate(texts) if text), key=lambda r: len(texts[r]))
+        steps = _pieces(rows, _TEXTS_PER_STEP)
         vectors = np.zeros((len(texts), network.width), np.float32)
-        with tw.progress("Embedding", len(tokens)) as advance:
-            results = tw.parallel(lambda rows: network.run([tokens[row] for row in rows]), batches)
-            for rows, result in zip(batches, results, strict=True):
-                vectors[rows] = result
-                advance(len(rows))
+        with tw.progress("Embedding", len(rows)) as advance:
+            results = tw.parallel(lambda step: network.embed([texts[row] for row in step]), steps)
+            for step, result in zip(steps, results, strict=True):
+                vectors[step] = result
+                advance(len(step))
         return vectors
 
     def fingerprint(self) -> str:
@@ -58,19 +62,25 @@ class Onnx:
         onnxruntime.disable_telemetry_events()  # The program may have imported it already.
 
         def load(revision: str | None, local_only: bool) -> _Network:
-            graph = files.find_file(self.model, GRAPHS, revision, local_only)
+            graph = files.find_file(self.model, self._graphs(local_only), revision, local_only)
             tokenizer = files.find_file(self.model, ["tokenizer.json"], revision, local_only)
             return _Network(graph, tokenizer)
 
-        return files.open_model(self.model, self.revision, load, f"{GRAPHS[0]} tokenizer.json")
+        wanted = f"{self._graphs(local_only=False)[0]} tokenizer.json"
+        return files.open_model(self.model, self.revision, load, wanted)
+
+    def _graphs(self, local_only: bool) -> tuple[str, ...]:
+        """The files that may serve, best first."""
+        if self.graph:
+            return (self.graph,)
+        if self.model != files.ENGLISH:
+            return GRAPHS
+        # The full weights stand in only where the quantised ones cannot be downloaded.
+        return (_QUANTISED,) if local_only and tw.may_download() else (_QUANTISED, *GRAPHS)
 
 
-def _batches(tokens: dict[int, list[int]]) -> Iterator[list[int]]:
-    """Rows whose texts are equally long. They need no padding, so no batch sways a vector."""
-    by_length = sorted(tokens, key=lambda row: len(tokens[row]))
-    for length, group in groupby(by_length, lambda row: len(tokens[row])):
-        rows, size = list(group), _TOKENS_PER_BATCH // max(length, 1)
-        yield from (rows[start : start + size] for start in range(0, len(rows), size))
+def _pieces(rows: list[int], size: int) -> list[list[int]]:
+    return [rows[start : start + size] for start in range(0, len(rows), size)]
 
 
 class _Network:
@@ -91,14 +101,35 @@ class _Network:
         parsed: Any = Tokenizer.from_str(json.dumps(settings))
         # sentence-transformers installs tokenizers 0.x, which has no step of compiling.
         self._tokenizer = getattr(parsed, "compile", lambda: parsed)()
-        self.width = self.run([self.tokens("width")]).shape[1]
+        self._inputs = [one.name for one in self._session.get_inputs()]
+        # A quantised model rounds to the range of its whole batch, so one text would sway another.
+        probe = self._tokens("A few words show whether the texts of a batch sway each other.")
+        together = self._run([probe, probe[::-1]])
+        alone = np.vstack([self._run([probe]), self._run([probe[::-1]])])
+        self._takes_batches = np.allclose(together, alone, atol=1e-5)
+        self.width = together.shape[1]
 
-    def tokens(self, text: str) -> list[int]:
+    def embed(self, texts: list[str]) -> tw.Floats:
+        """Texts × dimensions. Each vector depends on its own text alone."""
+        tokens = [self._tokens(text) for text in texts]
+        vectors = np.empty((len(texts), self.width), np.float32)
+        for rows in self._batches([len(one) for one in tokens]):
+            vectors[rows] = self._run([tokens[row] for row in rows])
+        return vectors
+
+    def _batches(self, lengths: list[int]) -> Iterator[list[int]]:
+        """Rows whose texts are equally long, so that they need no padding."""
+        by_length = sorted(range(len(lengths)), key=lengths.__getitem__)
+        for length, rows in groupby(by_length, lengths.__getitem__):
+            size = _TOKENS_PER_BATCH // max(length, 1) if self._takes_batches else 1
+            yield from _pieces(list(rows), size)
+
+    def _tokens(self, text: str) -> list[int]:
         return list(self._tokenizer.encode(text[:_MOST_CHARACTERS]).ids)
 
-    def run(self, tokens: list[list[int]]) -> tw.Floats:
+    def _run(self, tokens: list[list[int]]) -> tw.Floats:
         ids = np.array(tokens, np.int64)
         inputs = {"input_ids": ids, "attention_mask": ids * 0 + 1, "token_type_ids": ids * 0}
-        wanted = {one.name: inputs[one.name] for one in self._session.get_inputs()}
+        wanted = {name: inputs[name] for name in self._inputs}
         pooled = self._session.run(None, wanted)[0].mean(axis=1)
         return np.asarray(pooled / np.linalg.norm(pooled, axis=1, keepdims=True))
