@@ -5,8 +5,7 @@ from typing import ClassVar, Literal
 
 import attrs
 import numpy as np
-from attrs.validators import ge, in_
-from scipy.sparse import vstack
+from attrs.validators import ge, in_, optional
 
 import tagweave as tw
 from tagweave_plugins.analyzers.words import Plain
@@ -15,8 +14,13 @@ from tagweave_plugins.embedders.files import ENGLISH, absolute_if_folder
 from tagweave_plugins.embedders.onnx import Onnx
 from tagweave_plugins.recommenders.text.content_knn import tags_per_post, vote
 from tagweave_plugins.shared.embedding import CheckedEmbedder
+from tagweave_plugins.shared.products import product
+from tagweave_plugins.shared.rows import tails
+from tagweave_plugins.shared.vectors import Vectors
 
-_MOST_WORDS, _TAGS_PER_WORD = 30_000, 10
+_MOST_WORDS, _TAGS_PER_WORD = 10_000, 10
+_LAST_POSTS: int | None = 10_000
+_POSTS_PER_TAG = 200
 _PENALTY = 6
 
 
@@ -42,20 +46,21 @@ class _EmbedsQueries(_UsesEmbedder):
 
 @attrs.frozen(eq=False)
 class NearestTexts(_EmbedsQueries):
-    resources: tw.Floats
+    resources: Vectors
     resource_tags: tw.Matrix
     k: int
 
     def score(self, queries: tw.Queries) -> tw.Scores:
-        return vote(self.vectors(queries) @ self.resources.T, self.k, self.resource_tags)
+        nearest = self.resources.nearest(self.vectors(queries), self.k)
+        return vote(nearest, self.k, self.resource_tags)
 
 
 @attrs.frozen(eq=False)
 class NearestTags(_EmbedsQueries):
-    tags: tw.Floats
+    tags: Vectors
 
     def score(self, queries: tw.Queries) -> tw.Scores:
-        return np.maximum(self.vectors(queries) @ self.tags.T, 0)
+        return np.maximum(self.tags.products(self.vectors(queries)), 0)
 
 
 @attrs.frozen(eq=False)
@@ -64,7 +69,7 @@ class NearestToWords(_UsesEmbedder):
     word_tags: tw.Matrix
 
     def score(self, queries: tw.Queries) -> tw.Scores:
-        return self.tfidf.directions(queries) @ self.word_tags
+        return product(self.tfidf.directions(queries), self.word_tags)
 
 
 @attrs.frozen
@@ -104,6 +109,8 @@ class Semantic:
         fields: The columns whose text is embedded.
         k: How many similar texts vote, with `by=posts`.
         embedder: What turns texts into vectors, or a quoted model name. The default is `onnx`.
+        last: How many of the newest posts `posts` and `regression` learn from, besides the 200
+            newest of each tag. With `None` they learn from all.
     """
 
     needs_posts: ClassVar[bool] = False
@@ -115,6 +122,7 @@ class Semantic:
     fields: tuple[str, ...] = ("title", "description")
     k: int = attrs.field(default=30, validator=ge(1))
     embedder: tw.Embedder | str | None = attrs.field(default=None, converter=as_embedder)
+    last: int | None = attrs.field(default=_LAST_POSTS, validator=optional(ge(1)))
 
     def __attrs_post_init__(self) -> None:
         if self.embedder is not None and self.model != absolute_if_folder(ENGLISH):
@@ -125,18 +133,32 @@ class Semantic:
     ) -> NearestTexts | NearestTags | NearestToWords:
         embedder = CheckedEmbedder.of(as_embedder(self.embedder) or Onnx(model=self.model), data)
         if self.by == "names":
-            return NearestTags(embedder, self.fields, context.fit(_TagVectors(embedder)))
+            tags = context.fit(_TagVectors(embedder))
+            return NearestTags(embedder, self.fields, Vectors.of(tags))
         if self.by == "words":
             return self._by_words(embedder, context)
-        texts = [*data.content.texts(self.fields), ""]
-        x = embedder.embed([texts[post] for post in data.describing_post], data, keep=True)
-        y = tags_per_post(data)
+        resources, texts = self._examples(data)
+        x, y = embedder.embed(texts, data, keep=True), tags_per_post(data)[resources]
         if self.by == "posts":
-            return NearestTexts(embedder, self.fields, x, y, self.k)
+            return NearestTexts(embedder, self.fields, Vectors.of(x), y, self.k)
         # The penalty draws a tag's weights towards its own vector, which helps rare tags most.
         targets = y.T @ x + _PENALTY * context.fit(_TagVectors(embedder))
         ridge = np.linalg.solve(x.T @ x + _PENALTY * np.eye(x.shape[1]), targets.T)
-        return NearestTags(embedder, self.fields, ridge.T.astype(np.float32))
+        return NearestTags(embedder, self.fields, Vectors.of(ridge.T))
+
+    def _examples(self, data: tw.Folksonomy) -> tuple[tw.Codes, list[str]]:
+        """The resources to learn from, and their texts.
+
+        Embedding is most of the cost of training, and a common tag's old posts add nothing.
+        """
+        describing = data.describing_post[data.resource]
+        texts = np.array(data.content.texts(self.fields), object)[describing]
+        posts = np.flatnonzero(texts != "")
+        if self.last is not None:
+            of_tags = tails(data.post_tags[posts].T.tocsr(), _POSTS_PER_TAG).indices
+            posts = np.append(posts[of_tags], posts[-self.last :])
+        resources, first = np.unique(data.resource[posts], return_index=True)
+        return resources, texts[posts[first]].tolist()
 
     def _by_words(self, embedder: CheckedEmbedder, context: tw.Context) -> NearestToWords:
         documents = tw.ReadsText(fields=self.fields, analyzer=Plain()).documents(context)
@@ -144,7 +166,6 @@ class Semantic:
         frequency = np.bincount(documents.resource_words.indices, minlength=len(words))
         common = np.argsort(-frequency, kind="stable")[:_MOST_WORDS]
         vectors = embedder.embed(words[common].tolist(), context.data, keep=True)
-        blocks = np.array_split(vectors, 100)
-        nearest = vstack([tw.top(block @ tags.T, _TAGS_PER_WORD) for block in blocks])
+        nearest = Vectors.of(tags).nearest(vectors, _TAGS_PER_WORD)
         word_tags = tw.one_hot(common, len(words)).T @ nearest.power(4)
         return NearestToWords(embedder, documents.tfidf, word_tags.tocsr())

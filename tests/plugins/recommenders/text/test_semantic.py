@@ -42,7 +42,21 @@ def _registered(fresh_registry):
 def test_each_text_is_embedded_once_across_the_folds(synthetic):
     members = ", ".join(f"semantic(by={by}, embedder=hashed)" for by in WAYS)
     tw.train(synthetic.subset(np.arange(250)), f"learned({members}, trees=2)")
-    assert len(embedded) == len(set(embedded)) > 200
+    texts = list(filter(None, embedded))
+    assert len(texts) == len(set(texts)) > 200
+
+
+@pytest.mark.parametrize("by", ["posts", "regression"])
+def test_only_the_old_posts_of_common_tags_are_left_out(by):
+    posts = [post("u", "rare", "rare", title="seldom", time=1)]
+    posts += [post("u", n, "common", title=f"text{n}", time=2 + n) for n in range(300)]
+    posts += [post("u", n, "common", time=2 + n) for n in range(300, 600)]
+    for last, first in (1, 100), (250, 50), (None, 0):
+        embedded.clear()
+        model = tw.train(posts, f"semantic({by=}, {last=}, embedder=hashed)")
+        wanted = {"seldom", *(f"text{n}" for n in range(first, 300))}
+        assert set(embedded) - {"rare", "common"} == wanted
+        assert "rare" in [found.tag for found in model.suggest(title="seldom")]
 
 
 def test_no_text_outlives_its_model_and_no_query_is_kept():
