@@ -12,6 +12,7 @@ from .contracts import Splitter as Splitter
 from .contracts import VocabularyReader as VocabularyReader
 from .contracts import Weighting as Weighting
 from .contracts import Writer as Writer
+from .data.content import word_counts as word_counts
 from .data.folksonomy import Folksonomy as Folksonomy
 from .data.names import Vocabulary as Vocabulary
 from .data.queries import Queries as Queries
@@ -80,6 +81,7 @@ from .model.explanations import Explanation as Explanation
 from .model.model import Model as Model
 from .model.ranking import Suggestion as Suggestion
 from .model.ranking import top as top
+from .model.sharing import fit_all as fit_all
 from .model.training import load as load
 from .model.training import train as train
 from .registry.catalogue import installed as installed

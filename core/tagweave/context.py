@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from tagweave.data.folksonomy import Folksonomy
     from tagweave.data.queries import Queries
     from tagweave.data.sparse import Scores
+    from tagweave.registry.executor import Executor
 
 M = TypeVar("M", covariant=True)
 
@@ -26,10 +27,11 @@ class _Fits(Protocol[M]):
 
 @attrs.frozen(eq=False)
 class Context:
-    """Fits components on one dataset, each once."""
+    """Fits components on one dataset, each once. An `executor` has workers to share that with."""
 
     data: Folksonomy
     seed: int = 0
+    executor: Executor | None = None
     fitted: list[tuple[Any, Any]] = attrs.field(factory=list, init=False, repr=False)
 
     def fit(self, component: _Fits[M]) -> M:

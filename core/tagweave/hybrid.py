@@ -25,6 +25,7 @@ from tagweave.evaluation.folds import Fold, default_split
 from tagweave.evaluation.results import DEPTH, Result
 from tagweave.evaluation.trials import trials
 from tagweave.model.model import Model
+from tagweave.model.sharing import fit_all
 from tagweave.registry.specs import members, resolve, spec_of
 
 _FEWEST_TO_TUNE = 20
@@ -97,7 +98,7 @@ class Hybrid:
         weights = self._tuned(context) if self.weights == "tuned" else self.weights
         return HybridModel(
             names=labels(self.members),
-            members=tuple(context.fit(member) for member in self.members),
+            members=fit_all(self.members, context),
             weights=self._scaled(weights),
             normalize=self.normalize,
         )

@@ -3,14 +3,15 @@
 from __future__ import annotations
 
 from array import array
-from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
-from itertools import chain, count
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import accumulate, chain, count
 from typing import Any
 
 import attrs
 import numpy as np
 import pandas as pd
+from scipy import sparse
 
 from tagweave.data.names import Vocabulary
 from tagweave.data.sparse import Codes, Mask, Matrix, from_rows, one_hot
@@ -19,7 +20,7 @@ from tagweave.errors import DataError, unknown
 
 TEXT_FIELDS = ("title", "description")
 DEFAULT_FIELDS = (*TEXT_FIELDS, "url")
-_BATCH = 50_000
+_BATCH = 5_000
 
 
 def joined(fields: Iterable[str], column: Callable[[str], Sequence[str]]) -> list[str]:
@@ -36,9 +37,12 @@ def joined(fields: Iterable[str], column: Callable[[str], Sequence[str]]) -> lis
 
 def count_words(documents: Sequence[list[str]], words: Vocabulary) -> Matrix:
     """Documents × words. Words outside the vocabulary are left out."""
-    codes = words.codes(chain.from_iterable(documents))
-    rows = np.repeat(np.arange(len(documents)), list(map(len, documents)))[codes >= 0]
-    return _counts(codes[codes >= 0], np.bincount(rows, minlength=len(documents)), len(words))
+    counted = list(map(Counter, documents))
+    codes = words.codes(chain.from_iterable(counted))
+    counts = np.fromiter(chain.from_iterable(map(dict.values, counted)), np.float32)
+    known = np.flatnonzero(codes >= 0)
+    ends = known.searchsorted([0, *accumulate(map(len, counted))])
+    return from_rows(counts[known], codes[known], ends[1:] - ends[:-1], len(words))
 
 
 def _count_all(documents: Iterable[list[str]]) -> tuple[list[str], Matrix]:
@@ -48,13 +52,7 @@ def _count_all(documents: Iterable[list[str]]) -> tuple[list[str], Matrix]:
     for words in documents:
         codes.extend(map(code_of.__getitem__, words))
         lengths.append(len(words))
-    return list(code_of), _counts(np.asarray(codes), np.asarray(lengths), len(code_of))
-
-
-def _counts(codes: Codes, lengths: Codes, width: int) -> Matrix:
-    counts = from_rows(np.ones(len(codes), np.float32), codes, lengths, width)
-    counts.sum_duplicates()
-    return counts
+    return list(code_of), from_rows(np.ones(len(codes), np.float32), codes, lengths, len(code_of))
 
 
 @attrs.frozen(eq=False)
@@ -100,6 +98,11 @@ class Content:
         """The text of each post in these fields."""
         return joined(fields, self.column)
 
+    def stream(self, fields: Sequence[str]) -> Iterator[str]:
+        """Like `texts`, but only a few are held as Python's strings at a time."""
+        for start in range(0, len(self._rows), _BATCH):
+            yield from attrs.evolve(self, rows=self._rows[start : start + _BATCH]).texts(fields)
+
     def has(self, fields: Iterable[str]) -> Mask:
         """Which posts have something in any of these columns."""
         present = np.zeros(len(self._rows), bool)
@@ -109,21 +112,39 @@ class Content:
 
     def word_counts(self, fields: tuple[str, ...], analyzer: Analyzer) -> tuple[Vocabulary, Matrix]:
         """The words, and posts × words. A subset has its parent's words, some with no use."""
-        key = "word counts", fields, type(analyzer), repr(analyzer)
-        if key not in self.memo:
-            self.memo[key] = self._analyse(fields, analyzer)
-        words, counts = self.memo[key]
+        words, counts = self._analysed(fields, analyzer)
         return words, counts[self._rows]
 
-    def _analyse(self, fields: tuple[str, ...], analyzer: Analyzer) -> tuple[Vocabulary, Matrix]:
-        """The words of the whole table. Each distinct piece of text is analysed once."""
-        starts = range(0, len(self._table), _BATCH)
-        parts = (Content.of(self._table.iloc[start : start + _BATCH]) for start in starts)
-        texts = chain.from_iterable(part.texts(fields) for part in parts)
-        split = getattr(analyzer, "pieces", lambda text: [text])
-        pieces, text_pieces = _count_all(map(split, texts))
-        found, piece_words = _count_all(map(analyzer.words, pieces))
-        words, codes = Vocabulary.of(found)
-        counts = text_pieces @ (piece_words @ one_hot(codes, len(words)))
-        counts.sort_indices()
+    def _analysed(self, fields: tuple[str, ...], analyzer: Analyzer) -> tuple[Vocabulary, Matrix]:
+        """The words of the whole table. Where the analyzer allows, each field is analysed once."""
+        key = "word counts", fields, type(analyzer), repr(analyzer)
+        if key not in self.memo:
+            if len(fields) > 1 and hasattr(analyzer, "pieces"):
+                self.memo[key] = _added([self._analysed((name,), analyzer) for name in fields])
+            else:
+                whole = attrs.evolve(self, rows=np.arange(len(self._table)))
+                self.memo[key] = word_counts(whole.stream(fields), analyzer)
+        words, counts = self.memo[key]
         return words, counts
+
+
+def word_counts(texts: Iterable[str], analyzer: Analyzer) -> tuple[Vocabulary, Matrix]:
+    """The words of some texts, and texts × words. Each distinct piece of text is analysed once."""
+    split = getattr(analyzer, "pieces", lambda text: [text])
+    pieces, text_pieces = _count_all(map(split, texts))
+    found, piece_words = _count_all(map(analyzer.words, pieces))
+    words, codes = Vocabulary.of(found)
+    counts = text_pieces @ (piece_words @ one_hot(codes, len(words)))
+    counts.sort_indices()
+    return words, counts
+
+
+def _added(parts: list[tuple[Vocabulary, Matrix]]) -> tuple[Vocabulary, Matrix]:
+    """The sum of counts that are over different vocabularies."""
+    first, *others = [part for part in parts if len(part[0])] or parts[:1]
+    if not others:
+        return first
+    words, codes = Vocabulary.of(first[0].names.append([names.names for names, _ in others]))
+    counts = sparse.hstack([counts for _, counts in (first, *others)]) @ one_hot(codes, len(words))
+    counts.sort_indices()
+    return words, counts

@@ -83,7 +83,7 @@ class Folksonomy:
     @cached_property
     def post_tags(self) -> Matrix:
         """Posts × tags: 1 where the post has the tag."""
-        return with_values(self.written, np.ones(self.written.nnz))
+        return with_values(self.written, np.ones(self.written.nnz, np.float32))
 
     @cached_property
     def user_posts(self) -> Matrix:
@@ -113,7 +113,7 @@ class Folksonomy:
     @cached_property
     def user_resources(self) -> Matrix:
         """UR: 1 where the user posted the resource."""
-        return self.per_user_and_resource(np.ones(len(self)))
+        return self.per_user_and_resource(np.ones(len(self), np.float32))
 
     def per_user_and_resource(self, values: Any) -> Matrix:
         """Users × resources, holding one value for each post."""
@@ -124,6 +124,16 @@ class Folksonomy:
         )
 
     @cached_property
+    def user_use(self) -> Codes:
+        """How many posts each user has."""
+        return np.bincount(self.user, minlength=len(self.users))
+
+    @cached_property
+    def resource_use(self) -> Codes:
+        """How many posts each resource has."""
+        return np.bincount(self.resource, minlength=len(self.resources))
+
+    @cached_property
     def tag_use(self) -> Floats:
         """How many posts have each tag."""
         return np.bincount(self.written.indices, minlength=len(self.tags)).astype(float)
@@ -131,7 +141,7 @@ class Folksonomy:
     @cached_property
     def tag_precedence(self) -> Codes:
         """Each tag's rank by use and then by name, which settles equal scores."""
-        return np.argsort(np.argsort(-self.tag_use, kind="stable"))
+        return np.argsort(np.argsort(-self.tag_use, kind="stable")).astype(np.int32)
 
     @cached_property
     def post_sizes(self) -> Codes:
@@ -233,23 +243,26 @@ class Folksonomy:
         return len(self) > 0 and not np.isnan(self.time[-1])
 
     @cached_property
+    def has_urls(self) -> bool:
+        return any(self.content.stream(["url"]))
+
+    @cached_property
     def has_text(self) -> bool:
         """Whether any post has a title, a description or a URL."""
-        return bool(self.content.has(TEXT_FIELDS).any()) or any(self.content.texts(["url"]))
+        return bool(self.content.has(TEXT_FIELDS).any()) or self.has_urls
 
     def stats(self) -> dict[str, Any]:
         """The five counts, and more that tells which recommenders may suit the data."""
-        per_resource = row_lengths(self.resource_posts)
         times = self.time[~np.isnan(self.time)]
         span = [moment.isoformat() for moment in as_datetimes(times[[0, -1]] if len(times) else [])]
         return {
-            "users": int(np.count_nonzero(row_lengths(self.user_posts))),
-            "resources": int(np.count_nonzero(per_resource)),
+            "users": int(np.count_nonzero(self.user_use)),
+            "resources": int(np.count_nonzero(self.resource_use)),
             "tags": int(np.count_nonzero(self.tag_use)),
             "posts": len(self),
             "assignments": int(self.written.nnz),
             "tags_per_post": self.written.nnz / max(len(self), 1),
-            "resources_posted_once": int(np.count_nonzero(per_resource == 1)),
+            "resources_posted_once": int(np.count_nonzero(self.resource_use == 1)),
             "tags_used_once": int(np.count_nonzero(self.tag_use == 1)),
             "private_posts": int(self.private.sum()),
             "posts_with_text": int(self.content.has(TEXT_FIELDS).sum()),

@@ -72,12 +72,12 @@ class Queries:
 
     @cached_property
     def user(self) -> Codes:
-        return _known(self.data.users.codes(self._columns["user"]), self.data.user_posts)
+        return _known(self.data.users.codes(self._columns["user"]), self.data.user_use)
 
     @cached_property
     def resource(self) -> Codes:
         codes = self.data.resources.codes(self._columns["resource"])
-        return _known(codes, self.data.resource_posts)
+        return _known(codes, self.data.resource_use)
 
     @cached_property
     def users(self) -> Matrix:
@@ -138,7 +138,7 @@ class Queries:
         return np.flatnonzero(bare)
 
 
-def _known(codes: Codes, posts: Matrix) -> Codes:
-    # For the code -1 this compares the first pointer with the last, which is never below it.
-    codes[posts.indptr[codes + 1] <= posts.indptr[codes]] = -1
+def _known(codes: Codes, posts: Codes) -> Codes:
+    if len(posts):
+        codes[posts[codes] == 0] = -1
     return codes

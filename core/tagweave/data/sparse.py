@@ -1,6 +1,5 @@
 """The few operations on rows that scoring needs, for sparse and dense matrices alike."""
 
-import copy
 import functools
 from collections.abc import Iterable
 from typing import Any, TypeAlias
@@ -18,9 +17,9 @@ Scores: TypeAlias = Matrix | Floats
 
 def from_rows(values: ArrayLike, columns: ArrayLike, lengths: ArrayLike, width: int) -> Matrix:
     """A matrix from its entries in row order, and the number of entries in each row."""
-    lengths = np.asarray(lengths)
+    lengths = np.asarray(lengths, np.int32)
     pointers = np.zeros(len(lengths) + 1, np.int32)
-    lengths.cumsum(dtype=np.int32, out=pointers[1:])
+    np.add.accumulate(lengths, out=pointers[1:])
     # With 64-bit indices on either side, scipy would copy the other's at every product.
     return _matrix(values, np.asarray(columns, np.int32), pointers, width)
 
@@ -31,21 +30,26 @@ _empty = functools.lru_cache(64)(sparse.csr_array)
 def _matrix(values: ArrayLike, columns: Codes, pointers: Codes, width: int) -> Matrix:
     # The checks in scipy's constructor would take half of a single query's time, so the three
     # arrays are set on a copy of an empty matrix.
-    matrix: Matrix = copy.copy(_empty((len(pointers) - 1, width)))
+    matrix: Matrix = object.__new__(sparse.csr_array)
+    vars(matrix).update(vars(_empty((len(pointers) - 1, width))))
     matrix.data, matrix.indices, matrix.indptr = np.ascontiguousarray(values), columns, pointers
     if not matrix.data.shape == columns.shape == (pointers[-1],):
         raise ValueError(f"{pointers[-1]} entries need as many values and columns")
     return matrix
 
 
-def pick_rows(matrix: Matrix, codes: Codes) -> Matrix:
+def pick_rows(matrix: Matrix, codes: Codes, last: int | None = None) -> Matrix:
     """A copy of the row of each code, with its entries in order. The code -1 gives an empty row.
 
-    This equals `one_hot(codes, height) @ matrix`, and is several times as fast.
+    This equals `one_hot(codes, height) @ matrix`, and is several times as fast. With `last`, only
+    so many entries are taken from the end of a row. Where the columns are posts, those are newest.
     """
-    starts = matrix.indptr[codes]
-    lengths = (matrix.indptr[codes + 1] - starts) * (codes >= 0)
-    entries = (starts + lengths - lengths.cumsum()).repeat(lengths)
+    stops = matrix.indptr[codes + 1]
+    # For the code -1 this takes the last pointer from the first, which leaves nothing positive.
+    lengths = np.maximum(stops - matrix.indptr[codes], 0)
+    if last is not None:
+        lengths = np.minimum(lengths, min(last, len(matrix.data)))
+    entries = (stops - np.add.accumulate(lengths)).repeat(lengths)
     entries += np.arange(len(entries))
     return from_rows(matrix.data[entries], matrix.indices[entries], lengths, matrix.shape[1])
 
@@ -111,7 +115,7 @@ def shares(matrix: Matrix) -> Matrix:
 
 def unit_rows(matrix: Matrix) -> Matrix:
     """Each row scaled to length 1, so that products of rows are cosines."""
-    lengths = np.sqrt(row_sums(with_values(matrix, matrix.data**2)))
+    lengths = np.sqrt(row_sums(with_values(matrix, np.square(matrix.data, dtype=float))))
     return scale_rows(matrix, reciprocal(lengths))
 
 

@@ -45,20 +45,21 @@ class TfIdfModel:
     def directions(self, queries: Queries) -> Matrix:
         """Queries × words as √count · idf, at length 1, which suits cosines and classifiers."""
         if (self, "directions") not in queries.memo:
-            queries.memo[self, "directions"] = _directions(self.vectors(queries), self.idf)
+            counts = queries.word_counts(self.fields, self.analyzer, self.words)
+            queries.memo[self, "directions"] = _directions(counts, self.idf)
         return queries.memo[self, "directions"]
 
 
-def _directions(vectors: Matrix, idf: Floats) -> Matrix:
-    return unit_rows(with_values(vectors, np.sqrt(vectors.data * idf[vectors.indices])))
+def _directions(counts: Matrix, idf: Floats) -> Matrix:
+    return unit_rows(with_values(counts, np.sqrt(counts.data) * idf[counts.indices]))
 
 
 @attrs.frozen(eq=False)
 class Documents:
-    """The training resources as vectors (resources × words), and the model that made them."""
+    """How often each training resource has each word, and the model that weighs those counts."""
 
     tfidf: TfIdfModel
-    resource_words: Matrix
+    counts: Matrix
 
     @classmethod
     def of(cls, data: Folksonomy, fields: tuple[str, ...], analyzer: Analyzer) -> "Documents":
@@ -67,10 +68,16 @@ class Documents:
         documents = np.count_nonzero(row_lengths(counts))
         frequency = np.bincount(counts.indices, minlength=len(words))
         idf = (np.log((1 + documents) / (1 + frequency)) + 1) * (frequency > 0)
-        tfidf = TfIdfModel(fields, analyzer, words, idf)
-        return cls(tfidf, tfidf.weigh(counts))
+        return cls(TfIdfModel(fields, analyzer, words, idf), counts)
+
+    @cached_property
+    def resource_words(self) -> Matrix:
+        """Resources × words, weighted as by `TfIdfModel.vectors`."""
+        return self.tfidf.weigh(self.counts)
 
     @cached_property
     def directions(self) -> Matrix:
-        """Resources × words, weighted as by `TfIdfModel.directions`."""
-        return _directions(self.resource_words, self.tfidf.idf)
+        """Resources × words in single precision, weighted as by `TfIdfModel.directions`."""
+        directions = _directions(self.counts, self.tfidf.idf)
+        directions.data = directions.data.astype(np.float32)
+        return directions

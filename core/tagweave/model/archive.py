@@ -6,12 +6,14 @@ import mmap
 import struct
 import zipfile
 import zlib
+from collections import defaultdict
 from typing import IO, Any
 
 import numpy as np
 import pandas as pd
 
 _ALIGNMENT = 64
+_WIDENED = " as float32"
 # A member's local header: 30 bytes that end with the lengths of the name and of the extra fields.
 _HEADER = struct.Struct("<26xHH")
 _ZIP64_FIELD, _PADDING_FIELD = 20, struct.Struct("<HH")
@@ -22,7 +24,7 @@ class ArchiveWriter(zipfile.ZipFile):
     def __init__(self, file: IO[bytes]) -> None:
         super().__init__(file, "w")
         self._file = file
-        self._kept: dict[tuple[Any, ...], dict[str, Any]] = {}
+        self._kept: dict[tuple[Any, ...], dict[str, Any]] = defaultdict(dict)
 
     def put_json(self, name: str, value: Any) -> None:
         self.writestr(zipfile.ZipInfo(name), json.dumps(value), zipfile.ZIP_DEFLATED, 1)
@@ -42,19 +44,31 @@ class ArchiveWriter(zipfile.ZipFile):
         info.extra = _PADDING_FIELD.pack(_PADDING_ID, padding) + bytes(padding)
         with self.open(info, "w", force_zip64=True) as member:
             np.save(member, array, allow_pickle=False)
+        self._kept[array.dtype, array.shape][name] = array
         return name
 
     def keep(self, value: Any) -> str:
-        """Store an array or an index of names that a model holds. Equal arrays are stored once."""
-        stem = f"state/{len(self.filelist)}"
-        if isinstance(value, pd.Index):
-            return self.put_texts(f"{stem}.arrow", pd.DataFrame({"names": value}))
-        alike = self._kept.setdefault((value.dtype, value.shape), {})
-        for name, array in alike.items():
-            if np.array_equal(array, value):
+        """Store an array or an index of names that a model holds. Equal ones are stored once."""
+        is_names = isinstance(value, pd.Index)
+        if not is_names and (counts := _as_counts(value)) is not None:
+            return f"{self.keep(counts)}{_WIDENED}"
+        alike = self._kept[value.dtype, value.shape]
+        for name, known in alike.items():
+            if known.equals(value) if is_names else np.array_equal(known, value):
                 return name
-        alike[f"{stem}.npy"] = value
-        return self.put_array(f"{stem}.npy", value)
+        name = f"state/{len(self.filelist)}.{'arrow' if is_names else 'npy'}"
+        if not is_names:
+            return self.put_array(name, value)
+        alike[name] = value
+        return self.put_texts(name, pd.DataFrame({"names": value}))
+
+
+def _as_counts(array: Any) -> Any:
+    """Single-precision numbers in one or two bytes each, if they are all small counts."""
+    if array.dtype != np.float32 or not 0 <= array.min(initial=0) <= array.max(initial=0) < 2**16:
+        return None
+    counts = array.astype(np.min_scalar_type(int(array.max(initial=0))))
+    return counts if np.array_equal(counts, array) else None
 
 
 class ArchiveReader(zipfile.ZipFile):
@@ -97,6 +111,8 @@ class ArchiveReader(zipfile.ZipFile):
         """What `ArchiveWriter.keep` stored under this name, for one holder alone to change."""
         if name.endswith(".arrow"):
             return pd.Index(self.texts(name)["names"].array)
+        if name.endswith(_WIDENED):
+            return self.array(name.removesuffix(_WIDENED)).astype(np.float32)
         array = self._kept[name].copy() if name in self._kept else self.array(name)
         self._kept[name] = array
         return array

@@ -27,11 +27,15 @@ class Fitted:
 
     @classmethod
     def of(cls, recommender: Recommender, context: Context) -> Fitted:
-        if len(context.data) == 0 and getattr(recommender, "needs_posts", True):
-            return cls(context, None)
-        if not hasattr(scorer := context.fit(recommender), "score"):
-            names = type(recommender).__name__, type(scorer).__name__
-            raise PluginError("{}.fit returned a {}, which has no score()".format(*names))
+        scorer = None
+        if len(context.data) or not getattr(recommender, "needs_posts", True):
+            scorer = context.fit(recommender)
+            if not hasattr(scorer, "score"):
+                names = type(recommender).__name__, type(scorer).__name__
+                raise PluginError("{}.fit returned a {}, which has no score()".format(*names))
+        if context.executor:  # Its workers are for this fit alone, and never see private posts.
+            fitted, context = context.fitted, Context(context.data, context.seed)
+            context.fitted.extend(fitted)
         return cls(context, scorer)
 
     @property

@@ -90,7 +90,7 @@ class Unpacker:
     objects: list[Any]
     classes: Classes = attrs.field(factory=dict)
     model: Callable[[int], Any] = [].__getitem__
-    _built: dict[int, Any] = attrs.field(factory=dict)
+    _built: dict[Any, Any] = attrs.field(factory=dict)
 
     def unpack(self, packed: Any, hint: Any) -> Any:
         match packed:
@@ -113,7 +113,11 @@ class Unpacker:
             case {"array": name}:
                 return self.array(name)
             case {"sparse": parts, "shape": shape, "layout": layout}:
-                return checked_matrix([self.array(name) for name in parts], shape).asformat(layout)
+                key = *parts, *shape, layout
+                if key not in self._built:
+                    matrix = checked_matrix([self.array(name) for name in parts], shape)
+                    self._built[key] = matrix.asformat(layout)
+                return self._built[key]
             case {"component": spec, "kind": kind}:
                 return resolve(kind, spec, classes=self.classes)
             case {"class": name, "fields": state}:

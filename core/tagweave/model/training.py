@@ -11,6 +11,7 @@ from tagweave.errors import SpecError
 from tagweave.model import file
 from tagweave.model.fitted import Fitted
 from tagweave.model.model import Model
+from tagweave.registry.executor import HERE, Executor
 from tagweave.registry.reading import Readable
 from tagweave.registry.specs import resolve
 from tagweave.registry.vocabularies import Listable, read_listed
@@ -27,6 +28,7 @@ def train(
     closed: bool = False,
     personal: str | Recommender = PERSONAL,
     seed: int = 0,
+    executor: Executor = HERE,
 ) -> Model:
     """Fit a recommender on posts, on a vocabulary, or on both.
 
@@ -37,6 +39,7 @@ def train(
         closed: Whether only the vocabulary's tags may be suggested.
         personal: What to fit on the own posts of a user who has private or newer ones.
         seed: The seed of everything random in fitting.
+        executor: Where the members and folds of a hybrid are fitted. The model is the same.
     """
     shared, own = resolve("recommender", recommender), resolve("recommender", personal)
     if seed < 0:
@@ -44,7 +47,9 @@ def train(
     posts = read_listed(data, vocabulary, closed)
     if personal != PERSONAL:  # A mistake in it would otherwise wait for some user's first query.
         Fitted.of(own, Context(posts.subset(np.arange(len(posts))[:20]).compact()))
-    return Model.of(posts, shared, own, Context(posts.public(), seed))
+    return Model.of(
+        posts, shared, own, Context(posts.public(), seed, None if executor == HERE else executor)
+    )
 
 
 def load(path: str | os.PathLike[str], *, mapped: bool = False) -> Model:

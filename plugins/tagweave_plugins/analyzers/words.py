@@ -26,8 +26,8 @@ _LONGEST_STEMMED = 60
 
 class _SplitsAtSpaces:
     def pieces(self, text: str) -> list[str]:
-        """No word spans a space, so what stands between two need be analysed only once."""
-        return text.split()
+        """No word spans a space, slash or hyphen, so what is between two is analysed only once."""
+        return text.replace("/", " ").replace("-", " ").split()
 
 
 @attrs.frozen

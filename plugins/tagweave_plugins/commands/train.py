@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 import tagweave as tw
-from tagweave.cli import OptionalData, ReadOptions, Seed, reads_data, say
+from tagweave.cli import Jobs, OptionalData, ReadOptions, Scheduler, Seed, reads_data, say
 from tagweave_plugins.commands.options import (
     Closed,
     VocabularyFile,
@@ -33,17 +33,22 @@ def train(
     vocabulary_format: VocabularyFormat = None,
     closed: Closed = False,
     seed: Seed = 0,
+    jobs: Jobs = 1,
+    scheduler: Scheduler = None,
 ) -> None:
     """Fit a recommender on posts, a vocabulary or both, and save it as a model file."""
     if data is None and vocabulary is None:
         raise tw.SpecError("give DATA to learn from, a --vocabulary, or both")
     shared, _ = tw.resolve("recommender", recommender), tw.resolve("recommender", personal)
+    executor = tw.Executor(jobs=jobs, scheduler=scheduler)
     inputs = [path for path in (data, vocabulary) if path]
     # No reader takes a model file for posts, so one may be kept in the folder that it is made from.
     tw.check_output(output, *(p for p in inputs if not (p.is_dir() and output.suffix == ".tw")))
     listed = vocabulary_of(vocabulary, vocabulary_format, closed, reading)
     posts = tw.read(data, output=output, **reading) if data else None
-    model = tw.train(posts, shared, vocabulary=listed, personal=personal, seed=seed)
+    model = tw.train(
+        posts, shared, vocabulary=listed, personal=personal, seed=seed, executor=executor
+    )
     model.save(output)
     also = f" and {len(listed):,} listed tags" if listed else ""
     count = f"{model.post_count:,} post{'s' * (model.post_count != 1)}"

@@ -24,7 +24,7 @@ from tagweave_plugins.shared.language import analyzer_for, language_named, langu
 _PRIOR_SHARES = {FEWEST_POSTS: 1.0, 400: 0.35, 1_500: 0.2, 2_000: 0.0}
 # The collection's own trees have seen few unused tags, so those stay mostly with the prior.
 _PRIOR_SHARE_OF_UNUSED_TAGS = 0.8
-# Beyond this, twice the trees pay off, and the finer text members no longer repay their cost.
+# Beyond this, the finer text members no longer repay their cost.
 _MANY_POSTS = 20_000
 # Every text shares a few letters with a good part of all names, which is costly if they are many.
 _MOST_TAGS_FOR_NGRAMS = 10_000
@@ -59,6 +59,23 @@ def _scaled(scores: tw.Matrix, factors: tw.Floats, queries: tw.Queries) -> tw.Ma
     is_used = queries.data.tag_use[scores.indices] > 0
     of_entries = np.where(is_used, factors.repeat(tw.row_lengths(scores)), 1)
     return tw.with_values(scores, scores.data * of_entries)
+
+
+def _shares_resources(data: tw.Folksonomy) -> bool:
+    """Whether more than a few posts are of a resource that someone else has posted too."""
+    return bool(data.resource_use[data.resource_use > 1].sum() > 0.02 * len(data))
+
+
+def _effort(data: tw.Folksonomy) -> tuple[int, int]:
+    """How many folds and trees pay off.
+
+    Where people share resources, the trees have to learn who follows whom, from many users' last
+    posts. Elsewhere they weigh a few scores of the text, which a large collection soon settles.
+    """
+    if len(data) <= _MANY_POSTS:
+        return 8, 150
+    folds, trees = (8, 300) if _shares_resources(data) else (2, 110)
+    return 1 if len(data) > LARGE else folds, trees
 
 
 def _recommenders(specs: str | Sequence[str | tw.Recommender]) -> tuple[tw.Recommender, ...]:
@@ -110,7 +127,7 @@ class Auto:
     def _known_tags(self, data: tw.Folksonomy, context: tw.Context) -> Ranker | Mixture:
         if not self.learn or len(data) <= FEWEST_POSTS:
             return self._prior(data, context)
-        folds, trees = 1 if len(data) > LARGE else 8, 300 if len(data) > _MANY_POSTS else 150
+        folds, trees = _effort(data)
         own = context.fit(Learned(self._members(data), folds=folds, trees=trees))
         if not isinstance(own, Ranker):  # The held-out posts left nothing to learn.
             return self._prior(data, context)
@@ -127,16 +144,15 @@ class Auto:
         return prior.ranker(context, shipped_forest(), adapt=self.learn)
 
     def _members(self, data: tw.Folksonomy) -> list[tw.Recommender]:
-        many_users = np.count_nonzero(tw.row_lengths(data.user_posts)) > 1
-        of_resource = tw.row_lengths(data.resource_posts)[data.resource]
-        shared_resources = np.count_nonzero(of_resource > 1) > 0.02 * len(data)
+        many_users = np.count_nonzero(data.user_use) > 1
+        shared_resources = _shares_resources(data)
         titles, descriptions = (data.content.has([name]).any() for name in ("title", "description"))
-        urls = any(data.content.texts(["url"]))
+        urls = data.has_urls
         is_modest = len(data) <= _MANY_POSTS
         ngrams = (titles or urls) and is_modest
         name_ngrams = ngrams and not descriptions and len(data.tags) <= _MOST_TAGS_FOR_NGRAMS
         semantic = self.embedder is not None and (titles or descriptions)
-        heaviest = max(tw.row_lengths(data.user_posts).max(initial=0), of_resource.max(initial=0))
+        heaviest = max(data.user_use.max(initial=0), data.resource_use.max(initial=0))
         last = LAST_POSTS if heaviest > LAST_POSTS else None
         epochs = 1 if len(data) > LARGE else 2
         words = f"analyzer={tw.spec_of(analyzer_for(str(self.language)))}"

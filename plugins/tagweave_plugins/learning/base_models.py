@@ -15,10 +15,10 @@ from tagweave_plugins.learning.candidates import (
     extended,
     member_features,
     shortlist,
-    stacked,
 )
 from tagweave_plugins.learning.history import SIGNALS, History
 from tagweave_plugins.recommenders.text.names import Mention
+from tagweave_plugins.shared.products import stacked
 
 _AGREEMENT, _NAME = "the members' agreement", "the tag's name"
 
@@ -53,11 +53,15 @@ class BaseModels:
         self, batches: Iterable[tuple[tw.Queries, tw.Matrix]]
     ) -> Iterator[tuple[tw.Queries, Table, tw.Mask]]:
         """For each batch of held-out queries: its shortlists' table, and which rows are right."""
-        for queries, truth in batches:
+
+        def example(batch: tuple[tw.Queries, tw.Matrix]) -> tuple[tw.Queries, Table, tw.Mask]:
+            queries, truth = batch
             scores = self._scores(queries)
             table = self._table(queries, scores, shortlist(scores, queries))
             pairs = tw.row_of_entries(table.candidates), table.candidates.indices
-            yield queries, table, tw.values_at(truth, *pairs) > 0
+            return queries, table, tw.values_at(truth, *pairs) > 0
+
+        return tw.parallel(example, batches)
 
     def member_columns(self, features: tw.Floats, feature: int = 0) -> tw.Floats:
         """Candidates × members: one of the three features that each member gives."""
@@ -81,8 +85,7 @@ class BaseModels:
         return {n: tw.with_values(chances, p) for n, p in zip(widths, parts.T, strict=True)}
 
     def _scores(self, queries: tw.Queries) -> tw.Matrix:
-        nothing = tw.one_hot(np.full(len(queries), -1), queries.shape[1])
-        return stacked([nothing if m is None else tw.score(m, queries) for m in self.members])
+        return stacked([_score(member, queries) for member in self.members])
 
     def _table(self, queries: tw.Queries, scores: tw.Matrix, candidates: Candidates) -> Table:
         votes, ranks = candidates
@@ -93,4 +96,10 @@ class BaseModels:
             self.tag_features[votes.indices],
             member_features(scores, votes, len(self.members)),
         ]
-        return Table(votes, ranks, np.hstack(columns, dtype=np.float32))
+        return Table(votes, ranks, np.concatenate(columns, axis=1, dtype=np.float32))
+
+
+def _score(member: tw.Scorer | None, queries: tw.Queries) -> tw.Scores:
+    if member is None:
+        return tw.one_hot(np.full(len(queries), -1), queries.shape[1])
+    return tw.score(member, queries)

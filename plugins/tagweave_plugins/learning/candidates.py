@@ -1,12 +1,12 @@
 """The tags that members put forward for each query, and what each member says of them."""
 
-from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 import tagweave as tw
-from tagweave_plugins.shared.compiled import Rows, arrays, kernel
+from tagweave_plugins.shared.compiled import Rows, arrays, kernel, slots
+from tagweave_plugins.shared.products import top_of_product, top_of_rows
 
 PER_MEMBER = 25
 SHORTLIST = 40
@@ -22,32 +22,23 @@ class Candidates(NamedTuple):
     ranks: tw.Codes
 
 
-def stacked(parts: Sequence[tw.Scores]) -> tw.Matrix:
-    """The members' scores one above the other, so that one pass serves them all."""
-    values, columns, lengths = [], [], []
-    for part in parts:
-        if isinstance(part, np.ndarray):
-            values.append(part.ravel())
-            columns.append(np.tile(np.arange(part.shape[1], dtype=np.int32), len(part)))
-            lengths.append(np.full(len(part), part.shape[1]))
-        else:
-            values.append(part.data)
-            columns.append(part.indices)
-            lengths.append(tw.row_lengths(part))
-    data = np.concatenate(values, dtype=np.float32)
-    return tw.from_rows(data, np.concatenate(columns), np.concatenate(lengths), parts[0].shape[1])
-
-
 def shortlist(scores: tw.Matrix, queries: tw.Queries) -> Candidates:
     """Each query's best tags by reciprocal rank fusion of the stacked scores, best first.
 
     The filters play no part here, so that they cannot change a tag's rank or its probability.
     """
-    data = queries.data
-    lists = arrays(scores, np.float32), arrays(queries.chosen, np.float32)
-    votes, tags, lengths = _fuse(*lists, data.suggestible, data.tag_precedence)
-    found = tw.from_rows(votes, tags, lengths, len(data.tags))
-    return Candidates(found, np.arange(found.nnz) - found.indptr[:-1].repeat(lengths))
+    data, count = queries.data, len(queries)
+    votes = top_of_rows(scores, PER_MEMBER, data.tag_precedence)
+    votes.data = np.divide(data.suggestible[votes.indices], _ranks(votes) + 5, dtype=np.float32)
+    rows = np.arange(scores.shape[0]).reshape(-1, max(count, 1)).T
+    lengths = np.full(count, rows.shape[1])
+    of_query = tw.from_rows(np.ones(rows.size), rows.ravel(), lengths, rows.size)
+    found = top_of_product(of_query, votes, SHORTLIST, data.tag_precedence, queries.chosen)
+    return Candidates(found, _ranks(found))
+
+
+def _ranks(best: tw.Matrix) -> tw.Codes:
+    return np.asarray(np.arange(best.nnz) - best.indptr[:-1].repeat(tw.row_lengths(best)))
 
 
 def extended(candidates: Candidates, scores: tw.Matrix, queries: tw.Queries) -> Candidates:
@@ -56,10 +47,10 @@ def extended(candidates: Candidates, scores: tw.Matrix, queries: tw.Queries) -> 
     They are the allowed tags that the members score highest, and then the most used.
     """
     data, votes = queries.data, candidates.votes
-    allowed = data.suggestible & (True if queries.allowed is None else queries.allowed)
+    allowed = data.suggestible if queries.allowed is None else data.suggestible & queries.allowed
     rows = tw.row_of_entries(votes)
     passing = np.bincount(rows, allowed[votes.indices], len(queries))
-    is_short = passing < min(queries.n, int(allowed.sum()))
+    is_short = passing < min(queries.n, int(np.count_nonzero(allowed)))
     if not is_short.any():
         return candidates
 
@@ -85,75 +76,26 @@ def member_features(scores: tw.Matrix, candidates: tw.Matrix, members: int) -> t
 
     They are the member's score, that score as a share of its best for the query, and that best.
     """
-    return _features(arrays(scores, np.float32), arrays(candidates), members, scores.shape[1])
+    features = np.zeros((candidates.nnz + 1, members, FEATURES_PER_MEMBER), np.float32)
+    _features(arrays(scores, np.float32), arrays(candidates), slots(scores.shape[1]), features)
+    return features[1:].reshape(-1, members * FEATURES_PER_MEMBER)
 
 
 @kernel
-def _fuse(
-    scores: Rows, chosen: Rows, suggestible: tw.Mask, precedence: tw.Codes
-) -> tuple[tw.Floats, tw.Codes, tw.Codes]:
-    queries = len(chosen.pointers) - 1
-    members = (len(scores.pointers) - 1) // max(queries, 1)
-    best_votes, best_tags = np.zeros(queries * SHORTLIST), np.zeros(queries * SHORTLIST, np.uint32)
-    lengths, stored = np.zeros(queries, np.int32), 0
-    votes, named = np.zeros(len(precedence)), np.zeros(members * PER_MEMBER, np.uint32)
-    for query in range(queries):
-        count = 0
-        for row in range(query, members * queries, queries):
-            entries = slice(scores.pointers[row], scores.pointers[row + 1])
-            top = _best(scores.columns[entries], scores.values[entries], PER_MEMBER, precedence)
-            for rank, tag in enumerate(top):
-                if votes[tag] == 0 and suggestible[tag]:
-                    named[count] = tag
-                    count += 1
-                votes[tag] += suggestible[tag] / (rank + 5)
-        for entry in range(chosen.pointers[query], chosen.pointers[query + 1]):
-            votes[chosen.columns[entry]] = 0
-        totals = votes[named[:count]].astype(np.float32)
-        for tag in _best(named[:count], totals, SHORTLIST, precedence):
-            best_votes[stored], best_tags[stored] = votes[tag], tag
-            stored += 1
-            lengths[query] += 1
-        for tag in named[:count]:
-            votes[tag] = 0
-    return best_votes[:stored], best_tags[:stored], lengths
-
-
-@kernel
-def _best(tags: tw.Codes, values: tw.Floats, most: int, precedence: tw.Codes) -> tw.Codes:
-    """The tags with the highest positive values, best first, by insertion into a short list."""
-    best, kept, size = np.zeros(most + 1, np.uint32), np.zeros(most + 1, np.float32), 0
-    for entry in range(len(tags)):
-        tag, value, place = tags[entry], values[entry], size
-        if value <= 0 or value < kept[most - 1]:
-            continue
-        while place and (
-            value > kept[place - 1]
-            or (value == kept[place - 1] and precedence[tag] < precedence[best[place - 1]])
-        ):
-            best[place], kept[place] = best[place - 1], kept[place - 1]
-            place -= 1
-        best[place], kept[place], size = tag, value, min(size + 1, most)
-    return best[:size]
-
-
-@kernel
-def _features(scores: Rows, candidates: Rows, members: int, tags: int) -> tw.Floats:
+def _features(scores: Rows, candidates: Rows, slot: tw.Codes, features: tw.Floats) -> None:
+    """A candidate's `slot` is its row of `features`. Other tags land in a first, spare row."""
     queries = len(candidates.pointers) - 1
-    features = np.zeros((len(candidates.columns), members * FEATURES_PER_MEMBER), np.float32)
-    spread = np.zeros(tags, np.float32)
-    for row in range(members * queries):
-        member, query = divmod(row, queries)
-        entries = range(scores.pointers[row], scores.pointers[row + 1])
-        best, column = np.float32(0), member * FEATURES_PER_MEMBER
-        for entry in entries:
-            spread[scores.columns[entry]] = scores.values[entry]
-            best = max(best, scores.values[entry])
-        for place in range(candidates.pointers[query], candidates.pointers[query + 1]):
-            score = spread[candidates.columns[place]]
-            features[place, column] = score
-            features[place, column + 1] = score / best if best else 0
-            features[place, column + 2] = best
-        for entry in entries:
-            spread[scores.columns[entry]] = 0
-    return features
+    for query in range(queries):
+        places = range(candidates.pointers[query], candidates.pointers[query + 1])
+        for place in places:
+            slot[candidates.columns[place]] = place + 1
+        for member in range(features.shape[1]):
+            row, best = member * queries + query, np.float32(0)
+            for entry in range(scores.pointers[row], scores.pointers[row + 1]):
+                score = features[slot[scores.columns[entry]], member, 0] = scores.values[entry]
+                best = score if score > best else best
+            for place in places:
+                features[place + 1, member, 1] = features[place + 1, member, 0] / (best or 1)
+                features[place + 1, member, 2] = best
+        for place in places:
+            slot[candidates.columns[place]] = 0

@@ -97,7 +97,10 @@ class Forest:
     def predict(self, features: tw.Floats) -> tw.Floats:
         if features.shape[1] <= self.feature.max():
             raise ValueError("this forest was grown on more features")
-        return _predict(features, self.roots, self.left, self.feature, self.threshold, self.value)
+        sums, nodes = np.zeros(len(features)), np.zeros(_BLOCK, np.uint32)
+        trees = self.roots, self.left, self.feature, self.threshold, self.value
+        _predict(features, *trees, nodes, sums)
+        return sums
 
     def contributions(self, features: tw.Floats) -> tw.Floats:
         """Rows × features: how far the splits on each feature moved the output (Saabas 2014)."""
@@ -119,17 +122,18 @@ def _predict(
     feature: tw.Codes,
     threshold: tw.Floats,
     value: tw.Floats,
-) -> tw.Floats:
+    nodes: tw.Codes,
+    sums: tw.Floats,
+) -> None:
     """A block of rows descends in step, so that the processor never waits on one row's branch."""
-    sums, nodes = np.zeros(len(features)), np.zeros(_BLOCK, np.uint32)
     for start in range(0, len(features), _BLOCK):
         block, out = features[start : start + _BLOCK], sums[start : start + _BLOCK]
         for root in roots:
-            nodes[:] = root
+            for row in range(len(block)):
+                nodes[row] = root
             for _ in range(_DEPTH):
                 for row in range(len(block)):
                     node = nodes[row]
                     nodes[row] = left[node] + (block[row, feature[node]] > threshold[node])
             for row in range(len(block)):
                 out[row] += value[nodes[row]]
-    return sums

@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any
 
 import attrs
 import numpy as np
 
 import tagweave as tw
-from tagweave_plugins.shared.compiled import Rows, arrays, kernel
+from tagweave_plugins.shared.compiled import Rows, arrays, inline, kernel, signed, slots, subroutine
 
 # The features, under the names that explanations give them.
 SIGNALS = {
@@ -28,34 +28,49 @@ SIGNALS = {
     "the tag's overall use": ("use", "users", "user_again", "resources", "resource_again"),
 }  # fmt: skip
 _FEATURES = np.dtype([(name, np.float32) for names in SIGNALS.values() for name in names])
+_OVERALL = len(SIGNALS["the tag's overall use"])
 _WINDOW = 200
-
-
-class _Posts(NamedTuple):
-    time: tw.Floats
-    resource: tw.Codes
-    tags: Rows
-    of_user: Rows
-    of_resource: Rows
-    of_tag: Rows
-    resource_tags: Rows
-    user_tags: Rows
 
 
 @attrs.frozen(eq=False)
 class History:
-    """Features from the posts themselves. It stores nothing that they do not hold."""
+    """Features from the posts themselves.
+
+    It holds the projections that it reads, so that a model file has them ready. `overall` has the
+    features of each tag that no query changes.
+    """
 
     data: tw.Folksonomy
+    post_tags: tw.Matrix
+    user_posts: tw.Matrix
+    resource_posts: tw.Matrix
+    tag_posts: tw.Matrix
+    user_tags: tw.Matrix
+    resource_tags: tw.Matrix
+    overall: tw.Floats
+
+    def __attrs_post_init__(self) -> None:
+        # The kernel checks no index, and these parts may come from a stranger's file.
+        data = self.data
+        p, u, r, t = len(data), len(data.users), len(data.resources), len(data.tags)
+        shapes = [(p, t), (u, p), (r, p), (t, p), (u, t), (r, t), (t, _OVERALL)]
+        if [part.shape for part in attrs.astuple(self, recurse=False)[1:]] != shapes:
+            raise ValueError("this history is of other posts")
+
+    @classmethod
+    def of(cls, data: tw.Folksonomy) -> History:
+        lists = data.post_tags, data.user_posts, data.resource_posts, data.tag_posts
+        return cls(data, *lists, data.user_tags, data.resource_tags, _overall(data))
 
     def features(self, queries: tw.Queries, candidates: tw.Matrix) -> tw.Floats:
         if queries.data is not self.data:
             raise ValueError("these queries are in the codes of other data")
-        features = np.zeros(candidates.nnz, _FEATURES)
-        asked = queries.user, queries.resource, np.nan_to_num(queries.time)
-        _fill(features, self._posts, asked, arrays(candidates))
+        features = np.zeros(candidates.nnz + len(queries), _FEATURES)
+        asked = queries.user, queries.resource, np.where(np.isnan(queries.time), 0, queries.time)
+        _fill(features, slots(len(self.overall)), arrays(candidates), *asked, *self._posts)
         table = features.view(np.float32).reshape(-1, _FEATURES.itemsize // 4)
-        table[:, -self._overall.shape[1] :] = self._overall[candidates.indices]
+        table = table[np.arange(1, candidates.nnz + 1) + tw.row_of_entries(candidates)]
+        table[:, -_OVERALL:] = self.overall[candidates.indices]
         return table
 
     def has_input(self, queries: tw.Queries, candidates: tw.Matrix) -> tw.Mask:
@@ -65,104 +80,143 @@ class History:
         return np.column_stack([user & used, user & used, resource & used, used, used])
 
     @cached_property
-    def _posts(self) -> _Posts:
-        data = self.data
-        time = np.nan_to_num(data.assumed_time)
-        lists = data.post_tags, data.user_posts, data.resource_posts, data.tag_posts
-        counts = data.resource_tags, data.user_tags
-        return _Posts(time, data.resource, *(arrays(m, np.float32) for m in (*lists, *counts)))
+    def _posts(self) -> tuple[Any, ...]:
+        data, matrices = self.data, attrs.astuple(self, recurse=False)[1:-1]
+        time = data.assumed_time if data.has_times else np.zeros(len(data))
+        return time, data.resource, *(arrays(matrix, np.float32) for matrix in matrices)
 
-    @cached_property
-    def _overall(self) -> tw.Floats:
-        data, use = self.data, self.data.tag_use
-        columns: list[Any] = [use / max(len(data), 1)]
-        for counts, posts in (
-            (data.user_tags, data.user_posts),
-            (data.resource_tags, data.resource_posts),
-        ):
-            # How often a tag's user or resource has it again, given that it has it once.
-            others = np.repeat(tw.row_lengths(posts) - 1, tw.row_lengths(counts))
-            again = np.bincount(counts.indices, counts.data * (counts.data - 1), len(use))
-            chances = np.bincount(counts.indices, counts.data * others, len(use))
-            columns += [np.bincount(counts.indices, minlength=len(use)), again / (chances + 2)]
-        return np.column_stack(columns).astype(np.float32)
+
+def _overall(data: tw.Folksonomy) -> tw.Floats:
+    use = data.tag_use
+    columns: list[Any] = [use / max(len(data), 1)]
+    for counts, posts in (
+        (data.user_tags, data.user_posts),
+        (data.resource_tags, data.resource_posts),
+    ):
+        # How often a tag's user or resource has it again, given that it has it once.
+        others = np.repeat(tw.row_lengths(posts) - 1, tw.row_lengths(counts))
+        again = np.bincount(counts.indices, counts.data * (counts.data - 1), len(use))
+        chances = np.bincount(counts.indices, counts.data * others, len(use))
+        columns += [np.bincount(counts.indices, minlength=len(use)), again / (chances + 2)]
+    return np.column_stack(columns).astype(np.float32)
 
 
 @kernel
 def _fill(
-    features: Any, posts: _Posts, asked: tuple[tw.Codes, tw.Codes, tw.Floats], candidates: Rows
+    features: Any,
+    slot: tw.Codes,
+    candidates: Rows,
+    users: tw.Codes,
+    resources: tw.Codes,
+    times: tw.Floats,
+    time: tw.Floats,
+    resource_of: tw.Codes,
+    post_tags: Rows,
+    user_posts: Rows,
+    resource_posts: Rows,
+    tag_posts: Rows,
+    user_tags: Rows,
+    resource_tags: Rows,
 ) -> None:
-    user, resource, time = asked
-    # A tag that is no candidate has the slot -1, and so lands in a last, spare record.
-    slot = np.full(len(posts.of_tag.pointers) - 1, -1)
-    for query in range(len(user)):
+    """A candidate's `slot` is its record in `out`. Other tags land in a first, spare record."""
+    for query in range(len(users)):
+        user, resource, now = signed(users[query]), signed(resources[query]), times[query]
         tags = _row(candidates, query)
-        out = np.zeros(len(tags) + 1, _FEATURES)
-        for place, tag in enumerate(tags):
-            slot[tag] = place
-        earlier = int(np.searchsorted(posts.time, time[query], side="right"))
-        if user[query] >= 0:
-            _last_posts(out, slot, posts, user[query], time[query], earlier)
-            _adoption(out, slot, posts, user[query])
-        if resource[query] >= 0:
-            _resource(out, slot, posts, resource[query], time[query])
-        if len(posts.time):
-            _recent_use(out, tags, posts, time[query], earlier)
-        for place, tag in enumerate(tags):
-            slot[tag] = -1
-            features[candidates.pointers[query] + place] = out[place]
+        out = features[candidates.pointers[query] + query :][: len(tags) + 1]
+        for place in range(len(tags)):
+            slot[tags[place]] = place + 1
+        earlier = _count_up_to(time, now)
+        if user >= 0:
+            own = _row(user_posts, user)
+            _last_posts(out, slot, own, post_tags, user_tags, user, time, now, earlier)
+            _adoption(out, slot, own, post_tags, resource_of, resource_posts, resource_tags)
+        if resource >= 0:
+            _resource(out, slot, _row(resource_posts, resource), post_tags, time, now)
+        for place in range(len(tags)):
+            slot[tags[place]] = 0
+            if len(time):
+                uses = _row(tag_posts, signed(tags[place]))
+                _recent_use(out[place + 1], uses, time, now, earlier)
 
 
-@kernel
+@inline
 def _row(matrix: Rows, row: int) -> tw.Codes:
     return matrix.columns[matrix.pointers[row] : matrix.pointers[row + 1]]
 
 
-@kernel
+@subroutine
+def _count_up_to(values: Any, limit: float) -> int:
+    """How many of some sorted values are at most `limit`. numba's own takes a second to compile."""
+    low, high = 0, len(values)
+    while low < high:
+        middle = (low + high) >> 1
+        low, high = (middle + 1, high) if values[middle] <= limit else (low, middle)
+    return low
+
+
+@subroutine
 def _last_posts(
-    out: Any, slot: tw.Codes, posts: _Posts, user: int, now: float, earlier: int
+    out: Any,
+    slot: tw.Codes,
+    own: tw.Codes,
+    post_tags: Rows,
+    user_tags: Rows,
+    user: int,
+    time: tw.Floats,
+    now: float,
+    earlier: int,
 ) -> None:
     """Features of the user's posts before the query, in which newer posts count for more.
 
     Ages are stored as reciprocals, so that zero stands for never.
     """
-    own, (pointers, columns, counts) = _row(posts.of_user, user), posts.user_tags
+    pointers, columns, counts = user_tags
     for entry in range(pointers[user], pointers[user + 1]):
         out[slot[columns[entry]]].user_uses = counts[entry]
-    before = own[: np.searchsorted(own, earlier)]
+    before = _count_up_to(own, earlier - 1)
     fast, slow, weight, size = 1.0, 1.0, 1e-9, 0.0
-    for back, post in enumerate(before[::-1][:_WINDOW]):
-        for tag in _row(posts.tags, post):
+    for back in range(min(before, _WINDOW)):
+        post = signed(own[before - 1 - back])
+        for tag in _row(post_tags, post):
             of = out[slot[tag]]
             of.lately += fast
             of.habit += slow
-            of.posts_ago = max(of.posts_ago, 1 / (1 + back))
-            of.seconds_ago = max(of.seconds_ago, 1 / (1 + now - posts.time[post]))
+            if of.posts_ago == 0:
+                of.posts_ago, of.seconds_ago = 1 / (1 + back), 1 / (1 + now - time[post])
             size += slow
         weight, fast, slow = weight + slow, fast * 0.6, slow * 0.93
     for of in out:
         of.habit /= weight
         of.user_posts, of.tags_per_post = len(own), size / weight
-        of.pause = 1 / (1 + now - posts.time[before[-1]]) if len(before) else 0
-        of.variety = len(_row(posts.user_tags, user)) / len(own)
+        of.pause = 1 / (1 + now - time[own[before - 1]]) if before else 0
+        of.variety = (pointers[user + 1] - pointers[user]) / len(own)
 
 
-@kernel
-def _adoption(out: Any, slot: tw.Codes, posts: _Posts, user: int) -> None:
+@subroutine
+def _adoption(
+    out: Any,
+    slot: tw.Codes,
+    own: tw.Codes,
+    post_tags: Rows,
+    resource_of: tw.Codes,
+    resource_posts: Rows,
+    resource_tags: Rows,
+) -> None:
     """How often the user took the tags that others gave the same resources."""
-    pointers, columns, counts = posts.resource_tags
+    pointers, columns, counts = resource_tags
     copied = given = copied_lately = given_lately = 0.0
-    for post in _row(posts.of_user, user)[-_WINDOW:]:
-        resource = posts.resource[post]
-        others = len(_row(posts.of_resource, resource)) - 1
+    for post in own[-_WINDOW:]:
+        resource = signed(resource_of[post])
+        others = len(_row(resource_posts, resource)) - 1
         if not others:
             continue
         for entry in range(pointers[resource], pointers[resource + 1]):
             out[slot[columns[entry]]].offered += counts[entry] / others
         copied_lately, given_lately = copied_lately * 0.7, given_lately * 0.7
-        for tag in _row(posts.tags, post):
-            place = np.searchsorted(_row(posts.resource_tags, resource), tag)
-            by_others, of = counts[pointers[resource] + place] - 1, out[slot[tag]]
+        for tag in _row(post_tags, signed(post)):
+            place = _count_up_to(_row(resource_tags, resource), signed(tag))
+            by_others = counts[pointers[resource] + place - 1] - 1 if place else 0
+            of = out[slot[tag]]
             of.offered -= 1 / others
             of.adopted += by_others / others
             of.unprompted += by_others == 0
@@ -174,46 +228,47 @@ def _adoption(out: Any, slot: tw.Codes, posts: _Posts, user: int) -> None:
         of.copying_lately = (copied_lately + 0.25) / (given_lately + 0.5)
 
 
-@kernel
-def _resource(out: Any, slot: tw.Codes, posts: _Posts, resource: int, now: float) -> None:
+@subroutine
+def _resource(
+    out: Any, slot: tw.Codes, own: tw.Codes, post_tags: Rows, time: tw.Floats, now: float
+) -> None:
     """The tag's share of the resource's posts, unweighted and weighted by closeness in time."""
-    own = _row(posts.of_resource, resource)
-    last, nearest, weight = own[0], 0.0, 0.0
-    for post in own[-_WINDOW:]:
-        closeness = (1 + abs(now - posts.time[post])) ** -0.3
-        tags = _row(posts.tags, post)
+    if not len(own):
+        return
+    last, nearest, weight, newest = own[0], 0.0, 0.0, own[-_WINDOW:]
+    for post in newest:
+        closeness = (1 + abs(now - time[post])) ** -0.3
+        tags = _row(post_tags, signed(post))
         for tag in tags:
             of = out[slot[tag]]
-            of.share += 1 / min(len(own), _WINDOW)
+            of.share += 1 / len(newest)
             of.timely_share += closeness
-            of.closeness = max(of.closeness, closeness)
-            of.share_of_post += 1 / len(tags) / min(len(own), _WINDOW)
-        last = post if posts.time[post] <= now else last
+            of.closeness = max(np.float64(of.closeness), closeness)
+            of.share_of_post += 1 / len(tags) / len(newest)
+        last = post if time[post] <= now else last
         nearest, weight = max(nearest, closeness), weight + closeness
-    for tag in _row(posts.tags, own[0]):
+    for tag in _row(post_tags, signed(own[0])):
         out[slot[tag]].in_first = 1
-    for tag in _row(posts.tags, last):
+    for tag in _row(post_tags, signed(last)):
         out[slot[tag]].in_last = 1
     for of in out:
         of.timely_share /= weight
         of.resource_posts, of.nearest = len(own), nearest
 
 
-@kernel
-def _recent_use(out: Any, tags: tw.Codes, posts: _Posts, now: float, earlier: int) -> None:
+@subroutine
+def _recent_use(of: Any, uses: tw.Codes, time: tw.Floats, now: float, earlier: int) -> None:
     """The tag's share of everyone's posts around the query's time, against its share of all."""
-    total = len(posts.time)
-    for place, tag in enumerate(tags):
-        uses, of = _row(posts.of_tag, tag), out[place]
-        of.just_now = _share_around(uses, earlier, total // 200 + 1, total)
-        of.these_days = _share_around(uses, earlier, total // 15 + 1, total)
-        of.trend = of.these_days * total / max(len(uses), 1)
-        before = np.searchsorted(uses, earlier)
-        of.idle = (earlier - uses[before - 1]) / total if before else 2
-        of.lag = (now - posts.time[-1]) / (posts.time[-1] - posts.time[0] + 1)
+    total = len(time)
+    of.just_now = _share_around(uses, earlier, total // 200 + 1, total)
+    of.these_days = _share_around(uses, earlier, total // 15 + 1, total)
+    of.trend = of.these_days * total / max(len(uses), 1)
+    before = _count_up_to(uses, earlier - 1)
+    of.idle = (earlier - uses[before - 1]) / total if before else 2
+    of.lag = (now - time[-1]) / (time[-1] - time[0] + 1)
 
 
-@kernel
+@subroutine
 def _share_around(uses: tw.Codes, post: int, reach: int, total: int) -> float:
     start, stop = max(post - reach, 0), min(post + reach, total)
-    return float(np.searchsorted(uses, stop) - np.searchsorted(uses, start)) / (stop - start)
+    return (_count_up_to(uses, stop - 1) - _count_up_to(uses, start - 1)) / (stop - start)

@@ -8,8 +8,6 @@ import pandas as pd
 import tagweave as tw
 from tagweave_plugins.splitters.holdout import first_of_each_user
 
-# A fold holds out up to 1,000 posts of each kind, or its part of a larger collection's 8,000.
-_MOST_PER_FOLD, _MOST_IN_ALL = 1000, 8000
 # The shares of the held-out posts that are asked again in another form.
 _WITH_CHOSEN_TAGS = 0.12
 _WITH_ONLY_A_TITLE = 0.08
@@ -18,23 +16,28 @@ _WITH_A_FIELD_MISSING = 0.02
 _LARGEST_BATCH, _SCORES_PER_BATCH = 512, 2_000_000
 
 
-def folds(
-    data: tw.Folksonomy, count: int, random: np.random.Generator, share: float = 0.05
-) -> Iterator[tw.Fold]:
-    """Each fold holds out the newest `share` of the posts, and the newest post of each user.
+def assign_folds(
+    data: tw.Folksonomy, count: int, random: np.random.Generator, share: float, most: int
+) -> tw.Codes:
+    """The number of the fold that holds out each post. It is the highest for those that none does.
 
-    The next fold does the same with the posts that are left.
+    A fold holds out the newest `share` of the posts and the newest post of each user, up to `most`
+    of each kind. The next fold does the same with the posts that are left.
     """
-    most = max(_MOST_PER_FOLD, min(len(data) // 125, _MOST_IN_ALL) // max(count, 1))
     size = min(max(round(share * len(data)), 1), most)
+    numbers, left = np.zeros(len(data), np.int8), tw.newest_first(data, random)
     for _ in range(count):
-        if len(data) < 3 * size:
-            return
-        order = tw.newest_first(data, random)
-        of_users = random.permutation(first_of_each_user(data, order))[:most]
-        fold = tw.Fold.holding_out(data, np.append(order[:size], of_users))
-        yield fold
-        data = fold.train
+        if len(left) < 3 * size:
+            break
+        of_users = random.permutation(first_of_each_user(data, left))[:most]
+        left = left[size:][~np.isin(left[size:], of_users)]
+        numbers[left] += 1
+    return numbers
+
+
+def fold(data: tw.Folksonomy, numbers: tw.Codes, number: int) -> tw.Fold:
+    """One of the folds of `assign_folds`."""
+    return tw.Fold(data.subset(numbers > number), data.subset(numbers == number))
 
 
 def questions(test: tw.Folksonomy) -> pd.DataFrame:

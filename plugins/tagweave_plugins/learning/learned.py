@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from functools import partial
 from typing import NamedTuple
 
 import attrs
@@ -20,6 +21,8 @@ from tagweave_plugins.learning.ranker import Ranker, starting_odds
 FEWEST_POSTS = 200
 # With more posts than this, only one set of fitted members is held in memory at a time.
 LARGE = 300_000
+# The fewer the folds, the more posts each may hold out, of the newest and of users' last.
+_SHARE_PER_FOLD, _MOST_PER_FOLD, _MOST_IN_ALL = 0.05, 1000, 6000
 _CHOSEN_TAG_TREES, _FEWEST_HITS_WITH_CHOSEN_TAGS = 60, 200
 
 
@@ -57,7 +60,8 @@ class Learned:
         if len(data) < FEWEST_POSTS:
             return context.fit(tw.Hybrid(self.members))
         if len(data) <= LARGE:  # Folds that run side by side then find each text analysed.
-            self._base_models(context)
+            for member in self.members:
+                context.fit(member)
         random = context.random("learned")
         examples = self.examples(context, random)
         if examples.labels.all() or not examples.labels.any():
@@ -68,11 +72,17 @@ class Learned:
 
     def examples(self, context: tw.Context, random: np.random.Generator) -> Examples:
         """What the members put forward for the held-out posts of every fold."""
-        data, parts = context.data, []
-        folds = zip(holdout.folds(data, self.folds, random), random.spawn(self.folds), strict=False)
-        each = map if len(data) > LARGE else tw.parallel
-        with tw.progress("Scoring held-out posts", self.folds) as advance:
-            for found in each(lambda fold: list(self._examples_of(context, *fold)), folds):
+        most = max(_MOST_PER_FOLD, _MOST_IN_ALL // self.folds)
+        numbers = holdout.assign_folds(context.data, self.folds, random, _SHARE_PER_FOLD, most)
+        folds, parts = list(enumerate(random.spawn(numbers.max()))), []
+        results: Iterator[list[Examples]]
+        if len(context.data) > LARGE:  # Any workers share the members of one fold at a time.
+            results = map(partial(self._examples_of, context, numbers), folds)
+        else:
+            alone = partial(self._examples_of, tw.Context(context.data, context.seed), numbers)
+            results = (context.executor or tw.Executor()).map(alone, folds, threaded=True)
+        with tw.progress("Scoring held-out posts", len(folds)) as advance:
+            for found in results:
                 parts += found
                 advance(1)
         return Examples(*map(np.concatenate, zip(*parts, strict=True)))
@@ -85,7 +95,7 @@ class Learned:
         keep, offsets = thinned(ranks, labels, random, kept_ranks=max(2, 4e5 / len(labels)))
         seed = int(random.integers(2**31))
         # The penalty holds back leaves with few examples, which would be too sure of themselves.
-        settings = {"learning_rate": np.clip(15 / self.trees, 0.06, 0.1), "lambda_l2": 50}
+        settings = {"learning_rate": np.clip(15 / self.trees, 0.06, 0.13), "lambda_l2": 50}
         forest = Forest.grow(
             features[keep], labels[keep], offsets[keep], self.trees, seed, **settings
         )
@@ -95,21 +105,24 @@ class Learned:
         return forest, Forest.grow(chosen_features, labels[begun], odds, _CHOSEN_TAG_TREES, seed)
 
     def _base_models(self, context: tw.Context) -> BaseModels:
-        members, data = tuple(map(context.fit, self.members)), context.data
+        members, data = tw.fit_all(self.members, context), context.data
         no_features = np.zeros((len(data.tags), 0), np.float32)
-        return BaseModels(tw.labels(self.members), members, History(data), no_features)
+        return BaseModels(tw.labels(self.members), members, History.of(data), no_features)
 
     def _examples_of(
-        self, context: tw.Context, fold: tw.Fold, random: np.random.Generator
-    ) -> Iterator[Examples]:
+        self, context: tw.Context, numbers: tw.Codes, seeded: tuple[int, np.random.Generator]
+    ) -> list[Examples]:
+        number, random = seeded
+        fold, examples = holdout.fold(context.data, numbers, number), []
         base = self._base_models(context.on(fold.train))
         questions = holdout.with_variants(holdout.questions(fold.test), random)
         for queries, table, labels in base.examples(holdout.batches(questions, fold.train)):
             begun = tw.row_lengths(queries.chosen)[tw.row_of_entries(table.candidates)] > 0
             chosen = np.zeros((0, 6), np.float32)
             if begun.any():
-                chosen = chosen_tag_features(queries, table.candidates)[begun]
-            yield Examples(table.features, table.ranks, labels, begun, chosen)
+                chosen = chosen_tag_features(base.history, queries, table.candidates)[begun]
+            examples.append(Examples(table.features, table.ranks, labels, begun, chosen))
+        return examples
 
 
 def thinned(

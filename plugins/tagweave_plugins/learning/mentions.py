@@ -9,6 +9,7 @@ from tagweave_plugins.analyzers.words import Ngrams, Plain
 from tagweave_plugins.recommenders.text.names import Mention, NameIndex, Names, Pairs, tag_words
 from tagweave_plugins.recommenders.text.tag_match import PastMatches
 from tagweave_plugins.shared.language import word_frequencies
+from tagweave_plugins.shared.products import single
 
 _ALL_TEXT = ("title", "description", "url")
 
@@ -33,7 +34,7 @@ def _descriptions(context: tw.Context, analyzer: tw.Analyzer) -> Mention | None:
         return None
     words, has = tag_words(context.data, analyzer, of="descriptions")
     rarity = 1 / np.sqrt(np.bincount(has.indices, minlength=len(words)))
-    shares = tw.shares(tw.with_values(has, rarity[has.indices]))
+    shares = single(tw.shares(tw.with_values(has, rarity[has.indices])))
     return Mention(_ALL_TEXT, analyzer, NameIndex(words, shares.T.tocsr(), np.zeros(0, int)))
 
 

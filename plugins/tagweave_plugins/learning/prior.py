@@ -30,7 +30,7 @@ from tagweave_plugins.shared.language import analyzer_for
 
 # No query looks at more posts of its user or resource, so the heaviest are answered quickly too.
 LAST_POSTS = 5_000
-_FOLDS, _SHARE_PER_FOLD = 3, 0.22
+_FOLDS, _SHARE_PER_FOLD, _MOST_PER_FOLD = 3, 0.22, 1000
 
 
 @functools.cache
@@ -53,8 +53,12 @@ class Prior:
         known = len(ranker.base.members) - len(self.extra)
         correction = Correction.initial(known, len(self.extra))
         examples = []
-        random = context.random("prior")
-        for fold in holdout.folds(context.data, _FOLDS * adapt, random, _SHARE_PER_FOLD):
+        data, random = context.data, context.random("prior")
+        numbers = holdout.assign_folds(
+            data, _FOLDS * adapt, random, _SHARE_PER_FOLD, _MOST_PER_FOLD
+        )
+        for number in range(numbers.max(initial=0)):
+            fold = holdout.fold(data, numbers, number)
             base = self.base_models(context.on(fold.train), of_names)
             batches = holdout.batches(holdout.questions(fold.test), fold.train)
             for _, table, labels in base.examples(batches):
@@ -86,4 +90,4 @@ class Prior:
         for label, member in zip(tw.labels(self.extra), self.extra, strict=True):
             named[f"{label} (added)" if label in named else label] = fitted(member)
         features = np.hstack([of_names, match_features(context, analyzer)], dtype=np.float32)
-        return BaseModels(tuple(named), tuple(named.values()), History(data), features)
+        return BaseModels(tuple(named), tuple(named.values()), History.of(data), features)

@@ -84,7 +84,7 @@ class Ranker:
         found.data[here] = (found.data[here] + odds[again[there]]) / 2
         if self.chosen_tag_forest:
             begun = tw.row_lengths(queries.chosen)[rows[: found.nnz]] > 0
-            features = chosen_tag_features(queries, found)[begun]
+            features = chosen_tag_features(self.base.history, queries, found)[begun]
             found.data[begun] += self.chosen_tag_forest.predict(features)
 
 

@@ -43,10 +43,10 @@ class Subject:
     @classmethod
     def of(cls, context: tw.Context, language: str) -> Subject:
         reader = tw.ReadsText(analyzer=analyzer_for(language))
-        if any(context.data.content.texts(["url"])):  # The words of URLs are not prose.
+        if context.data.has_urls:  # The words of URLs are not prose.
             reader = attrs.evolve(reader, fields=("title",))
         documents = reader.documents(context)
-        texts, words = documents.resource_words, documents.tfidf.words.names.tolist()
+        texts, words = documents.counts, documents.tfidf.words.names.tolist()
         counts = np.bincount(texts.indices, minlength=len(words))
         at_large = _frequencies(language)
         expected = np.array([at_large.get(word, 0) + _RAREST_FREQUENCY for word in words])

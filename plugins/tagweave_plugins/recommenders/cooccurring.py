@@ -5,8 +5,8 @@ import numpy as np
 from attrs.validators import ge
 
 import tagweave as tw
-from tagweave_plugins.recommenders.counting import most_used_tags
-from tagweave_plugins.shared.products import product, top_of_product
+from tagweave_plugins.recommenders.counting import most_used_tags, resource_shares
+from tagweave_plugins.shared.products import product, single, top_of_product
 
 
 @attrs.frozen(eq=False)
@@ -14,10 +14,14 @@ class CooccurringModel:
     """`companions[j, t]` is the share of the posts with tag j that also have t."""
 
     companions: tw.Matrix
-    resource_shares: tw.Matrix
+    resource_tags: tw.Matrix
+    k: int
+
+    def seeds(self, queries: tw.Queries) -> tw.Matrix:
+        return resource_shares(self.resource_tags, queries, self.k)
 
     def score(self, queries: tw.Queries) -> tw.Scores:
-        seeds = tw.pick_rows(self.resource_shares, queries.resource)
+        seeds = self.seeds(queries)
         if queries.chosen.nnz:
             undecided = tw.row_sums(queries.chosen) == 0
             seeds = tw.shares(queries.chosen) + tw.scale_rows(seeds, undecided)
@@ -40,6 +44,5 @@ class Cooccurring:
         tags = most_used_tags(data.post_tags, data, self.k + 1)
         itself = tw.one_hot(np.arange(len(data.tags)), len(data.tags))
         best = top_of_product(data.tag_posts, tags, self.k, data.tag_precedence, itself)
-        companions = tw.scale_rows(best, tw.reciprocal(data.tag_use))
-        seeds = tw.top(tw.shares(data.resource_tags), self.k, precedence=data.tag_precedence)
-        return CooccurringModel(companions, seeds)
+        best.data /= data.tag_use.repeat(tw.row_lengths(best))
+        return CooccurringModel(single(best), data.resource_tags, self.k)

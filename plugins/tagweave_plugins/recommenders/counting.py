@@ -14,7 +14,18 @@ def most_used_tags(counts: tw.Matrix, data: tw.Folksonomy, wanted: int) -> tw.Ma
 
     A product with this grows in proportion to the size of a post, and not with its square.
     """
-    return tw.top(counts, max(wanted, _LEAST_KEPT), precedence=data.tag_precedence)
+    most = max(wanted, _LEAST_KEPT)
+    if tw.row_lengths(counts).max(initial=0) <= most:
+        return counts
+    return tw.top(counts, most, precedence=data.tag_precedence).astype(counts.dtype)
+
+
+def resource_shares(resource_tags: tw.Matrix, queries: tw.Queries, k: int = 0) -> tw.Matrix:
+    """Queries × tags: each tag's share of the resource's assignments. Any `k` keeps the best."""
+    shares = tw.shares(tw.pick_rows(resource_tags, queries.resource))
+    if k and tw.row_lengths(shares).max(initial=0) > k:
+        return tw.top(shares, k, precedence=queries.data.tag_precedence)
+    return shares
 
 
 @attrs.frozen(eq=False)
@@ -44,10 +55,10 @@ class Popular:
 
 @attrs.frozen(eq=False)
 class UserTagsModel:
-    shares: tw.Matrix
+    user_tags: tw.Matrix
 
     def score(self, queries: tw.Queries) -> tw.Scores:
-        return tw.pick_rows(self.shares, queries.user)
+        return tw.shares(tw.pick_rows(self.user_tags, queries.user))
 
 
 @attrs.frozen
@@ -55,15 +66,15 @@ class UserTags:
     """The tags that this user uses most."""
 
     def fit(self, data: tw.Folksonomy, context: tw.Context) -> UserTagsModel:
-        return UserTagsModel(tw.shares(data.user_tags))
+        return UserTagsModel(data.user_tags)
 
 
 @attrs.frozen(eq=False)
 class ResourceTagsModel:
-    shares: tw.Matrix
+    resource_tags: tw.Matrix
 
     def score(self, queries: tw.Queries) -> tw.Scores:
-        return tw.pick_rows(self.shares, queries.resource)
+        return resource_shares(self.resource_tags, queries)
 
 
 @attrs.frozen
@@ -71,4 +82,4 @@ class ResourceTags:
     """The tags that people gave this resource."""
 
     def fit(self, data: tw.Folksonomy, context: tw.Context) -> ResourceTagsModel:
-        return ResourceTagsModel(tw.shares(data.resource_tags))
+        return ResourceTagsModel(data.resource_tags)

@@ -4,6 +4,7 @@ import attrs
 import numpy as np
 
 import tagweave as tw
+from tagweave_plugins.recommenders.counting import resource_shares
 from tagweave_plugins.shared.uses import first_and_latest_use
 
 
@@ -14,7 +15,7 @@ class GirptmModel:
 
     def score(self, queries: tw.Queries) -> tw.Scores:
         own = tw.pick_rows(self.user_tags, queries.user)
-        return own + tw.pick_rows(self.resource_tags, queries.resource)
+        return own + resource_shares(self.resource_tags, queries)
 
 
 @attrs.frozen(kw_only=True)
@@ -28,5 +29,5 @@ class Girptm:
         age[posts.indices] = ends - np.arange(len(data)) + 1
         first, latest = (np.log(age[post]) for post in first_and_latest_use(data))
         shares = tw.shares(data.user_tags)
-        own = tw.with_values(shares, shares.data * first * latest**-first)
-        return GirptmModel(own, tw.shares(data.resource_tags))
+        own = tw.with_values(shares, (shares.data * first * latest**-first).astype(np.float32))
+        return GirptmModel(own, data.resource_tags)

@@ -6,7 +6,9 @@ from attrs.validators import ge, gt, le
 
 import tagweave as tw
 from tagweave_plugins.analyzers.words import Ngrams
+from tagweave_plugins.recommenders.counting import resource_shares
 from tagweave_plugins.recommenders.text.names import tag_words
+from tagweave_plugins.shared.products import product, single, top_of_rows
 
 _TAGS_PER_TRIGRAM = 300
 
@@ -15,19 +17,23 @@ _TAGS_PER_TRIGRAM = 300
 class LookalikesModel:
     """`names` is tags × trigrams, and `index` leads back from the trigrams to tags."""
 
-    resource_shares: tw.Matrix
+    resource_tags: tw.Matrix
     names: tw.Matrix
     index: tw.Matrix
+    k: int
     likeness: float
 
     def score(self, queries: tw.Queries) -> tw.Scores:
-        shares = tw.pick_rows(self.resource_shares, queries.resource)
+        shares = resource_shares(self.resource_tags, queries, self.k)
         seeds, places = np.unique(shares.indices, return_inverse=True)
-        alike = tw.pick_rows(self.names, seeds) @ self.index
-        itself = alike.indices == seeds.repeat(tw.row_lengths(alike))
-        alike.data[itself | (alike.data < self.likeness)] = 0
+        alike = product(tw.pick_rows(self.names, seeds), self.index)
+        seed = seeds.repeat(tw.row_lengths(alike))
+        sizes = [self.names.indptr[t + 1] - self.names.indptr[t] for t in (seed, alike.indices)]
+        cosines = alike.data / np.sqrt(sizes[0] * sizes[1])
+        alike.data = cosines * ((alike.indices != seed) & (cosines >= self.likeness))
         alike.eliminate_zeros()
-        return tw.from_rows(shares.data, places, tw.row_lengths(shares), len(seeds)) @ alike
+        of_seeds = tw.from_rows(shares.data, places, tw.row_lengths(shares), len(seeds))
+        return product(of_seeds, single(alike))
 
 
 @attrs.frozen(kw_only=True)
@@ -44,9 +50,6 @@ class Lookalikes:
 
     def fit(self, data: tw.Folksonomy, context: tw.Context) -> LookalikesModel:
         used = np.where(data.tag_use > 0, np.arange(len(data.tags)), -1)
-        names = tw.unit_rows(tw.pick_rows(tag_words(data, Ngrams(n=3))[1], used))
-        by_use = tw.scale_rows(names.sign(), data.tag_use).T.tocsr()
-        listed = tw.top(by_use, _TAGS_PER_TRIGRAM, precedence=data.tag_precedence)
-        index = tw.with_values(listed, tw.row_maxima(names)[listed.indices])
-        shares = tw.top(tw.shares(data.resource_tags), self.k, precedence=data.tag_precedence)
-        return LookalikesModel(shares, names, index, self.likeness)
+        names = tw.pick_rows(tag_words(data, Ngrams(n=3))[1], used)
+        index = top_of_rows(names.T.tocsr(), _TAGS_PER_TRIGRAM, data.tag_precedence)
+        return LookalikesModel(data.resource_tags, names, single(index), self.k, self.likeness)

@@ -7,7 +7,6 @@ from attrs.validators import ge, le, optional
 import tagweave as tw
 from tagweave_plugins.recommenders.cooccurring import Cooccurring, CooccurringModel
 from tagweave_plugins.shared.products import product
-from tagweave_plugins.shared.rows import tails
 
 # The tag that goes best with the resource counts 1 + this many times.
 _BOOST = 10
@@ -19,18 +18,19 @@ class RecencyModel:
     post_tags: tw.Matrix
     time: tw.Floats
     decay: float
+    last: int | None
     association: CooccurringModel | None
 
     def score(self, queries: tw.Queries) -> tw.Scores:
-        posts = tw.pick_rows(self.user_posts, queries.user)
+        posts = tw.pick_rows(self.user_posts, queries.user, self.last)
         ages = np.repeat(queries.time, tw.row_lengths(posts)) - self.time[posts.indices]
         # fmax makes an unknown age zero, so that without any times each use counts once.
         posts.data = (np.fmax(ages, 0) + 1) ** -self.decay
         activation = product(posts, self.post_tags)
         if self.association is None:
             return activation
-        seeds = tw.pick_rows(self.association.resource_shares, queries.resource)
-        association = seeds + seeds @ self.association.companions
+        seeds = self.association.seeds(queries)
+        association = seeds + product(seeds, self.association.companions)
         relative = tw.scale_rows(association, tw.reciprocal(tw.row_maxima(association)))
         return activation + _BOOST * activation.multiply(relative)
 
@@ -51,5 +51,5 @@ class Recency:
 
     def fit(self, data: tw.Folksonomy, context: tw.Context) -> RecencyModel:
         association = context.fit(Cooccurring()) if self.association else None
-        posts = tails(data.user_posts, self.last)
-        return RecencyModel(posts, data.post_tags, data.assumed_time, self.decay, association)
+        posts, time = data.user_posts, data.assumed_time
+        return RecencyModel(posts, data.post_tags, time, self.decay, self.last, association)

@@ -1,6 +1,7 @@
 """How the plugins compile their inner loops."""
 
 import functools
+import threading
 from collections.abc import Callable
 from typing import Any, NamedTuple, TypeVar, cast
 
@@ -12,6 +13,15 @@ import tagweave as tw
 
 F = TypeVar("F", bound=Callable[..., Any])
 
+# Within a kernel this makes an integer 64 bits wide, so that a subroutine is compiled only once.
+signed = cast(Callable[[Any], int], np.int64)
+
+_OPTIONS = {
+    "fastmath": {"contract", "nsz", "reassoc"},
+    "error_model": "numpy",
+    "no_cfunc_wrapper": True,
+}
+
 
 class Rows(NamedTuple):
     """A CSR matrix as a kernel takes it. Unsigned indices spare it a check at every access."""
@@ -22,11 +32,28 @@ class Rows(NamedTuple):
 
 
 def arrays(matrix: tw.Matrix, dtype: Any = np.float64) -> Rows:
-    pointers, columns = (
-        part.astype(np.int32, copy=False).view(np.uint32)
-        for part in (matrix.indptr, matrix.indices)
+    return Rows(
+        np.asarray(matrix.indptr, np.int32).view(np.uint32),
+        np.asarray(matrix.indices, np.int32).view(np.uint32),
+        np.asarray(matrix.data, dtype),
     )
-    return Rows(pointers, columns, matrix.data.astype(dtype, copy=False))
+
+
+class _Scratch(threading.local):
+    slots = np.zeros(0, np.uint32)
+
+
+_scratch = _Scratch()
+
+
+def slots(width: int) -> tw.Codes:
+    """A zero for each of `width` columns, where a kernel may note a place until its row is done.
+
+    Each thread keeps its own, since clearing millions of them anew would outlast a query.
+    """
+    if len(_scratch.slots) < width:
+        _scratch.slots = np.zeros(width, np.uint32)
+    return _scratch.slots
 
 
 def kernel(function: F, *, reorder: bool = True) -> F:
@@ -34,12 +61,24 @@ def kernel(function: F, *, reorder: bool = True) -> F:
 
     The compiler may `reorder` sums, but NaN and infinity keep their meaning.
     """
-    fastmath = {"contract", "nsz", "reassoc"} if reorder else {"contract", "nsz"}
-    options = {"nogil": True, "fastmath": fastmath, "error_model": "numpy"}
+    options = _OPTIONS | {"nogil": True} | ({} if reorder else {"fastmath": {"contract", "nsz"}})
     try:
         return cast(F, numba.njit(cache=True, **options)(function))
     except RuntimeError:
         return cast(F, numba.njit(**options)(function))
+
+
+def subroutine(function: F) -> F:
+    """For a function that only the kernels of its own file call, and that allocates nothing.
+
+    It compiles sooner, and it does not count references to its arrays at every call.
+    """
+    return cast(F, numba.njit(no_cpython_wrapper=True, _nrt=False, **_OPTIONS)(function))
+
+
+def inline(function: F) -> F:
+    """For a few lines that give a view of an array, which a subroutine cannot return."""
+    return cast(F, numba.njit(inline="always")(function))
 
 
 @functools.cache

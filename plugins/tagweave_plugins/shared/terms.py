@@ -24,10 +24,8 @@ class WeighsTerms(tw.ReadsText):
         documents = super().documents(context)
         if self.terms == "tfidf":
             return documents
-        idf, vectors = documents.tfidf.idf, documents.resource_words
-        flat = attrs.evolve(documents.tfidf, idf=(idf > 0).astype(float))
-        counts = tw.with_values(vectors, vectors.data / idf[vectors.indices])
-        return tw.Documents(flat, flat.weigh(counts))
+        flat = attrs.evolve(documents.tfidf, idf=(documents.tfidf.idf > 0).astype(float))
+        return attrs.evolve(documents, tfidf=flat)
 
 
 def word_tags(documents: tw.Documents, data: tw.Folksonomy) -> tw.Matrix:

@@ -17,10 +17,9 @@ def by_time(data: tw.Folksonomy, seed: int) -> tw.Codes:
 
 
 def first_of_each_user(data: tw.Folksonomy, order: tw.Codes) -> tw.Codes:
-    """For each user who has more than one post, the one that comes first in `order`."""
-    users, firsts = np.unique(data.user[order], return_index=True)
-    has_several = tw.row_lengths(data.user_posts)[users] > 1
-    return order[firsts[has_several]]
+    """For each user who has more than one of the posts in `order`, the one that comes first."""
+    _, firsts, posts = np.unique(data.user[order], return_index=True, return_counts=True)
+    return order[firsts[posts > 1]]
 
 
 @attrs.frozen(kw_only=True)

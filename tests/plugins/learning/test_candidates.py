@@ -3,7 +3,8 @@ import pytest
 
 import tagweave as tw
 from helpers import post
-from tagweave_plugins.learning.candidates import PER_MEMBER, SHORTLIST, shortlist, stacked
+from tagweave_plugins.learning.candidates import PER_MEMBER, SHORTLIST, shortlist
+from tagweave_plugins.shared.products import stacked
 
 
 @pytest.mark.parametrize("seed", range(5))
@@ -15,10 +16,10 @@ def test_the_shortlist_is_the_reciprocal_rank_fusion(seed):
     votes = np.zeros(queries.shape)
     for part in parts:
         best = tw.top(part, PER_MEMBER, precedence=data.tag_precedence)
-        votes += tw.with_values(best, np.tile(1 / (np.arange(PER_MEMBER) + 5), 2)).toarray()
-    expected = tw.top(
-        votes.astype(np.float32), SHORTLIST, precedence=data.tag_precedence, excluded=queries.chosen
-    )
+        votes += tw.with_values(
+            best, np.tile(1 / np.arange(5, PER_MEMBER + 5, dtype=np.float32), 2)
+        ).toarray()
+    expected = tw.top(votes, SHORTLIST, precedence=data.tag_precedence, excluded=queries.chosen)
     found = shortlist(stacked(parts), queries).votes
     assert found.indices.tolist() == expected.indices.tolist()
     assert found.data == pytest.approx(expected.data)

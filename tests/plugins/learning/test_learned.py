@@ -136,7 +136,7 @@ def test_posts_that_leave_nothing_to_learn(tag):
 
 def test_history_by_hand(small):
     queries = tw.Queries.of([{"user": "ann", "resource": "r1", "time": 3}], small)
-    features = History(small).features(queries, tw.from_rows([1.0, 1.0], [1, 2], [2], 3))
+    features = History.of(small).features(queries, tw.from_rows([1.0, 1.0], [1, 2], [2], 3))
     # ann used b once, in her last post but one, two seconds ago. She never used c.
     assert features[0, :5] == pytest.approx([1, 0.6, 0.93 / 1.93, 1 / 2, 1 / 3])
     assert not features[1, :5].any()
@@ -148,7 +148,7 @@ def test_chosen_tag_features_by_hand():
     rows = [post("u", 1, "a b", 1), post("u", 2, "a", 2), post("u", 3, "c", 3), post("v", 3, "a c")]
     data = tw.read(rows)
     queries = tw.Queries.of([{"user": "u", "resource": "3", "tags": ["a"]}], data)
-    b, c = chosen_tag_features(queries, tw.from_rows([1.0, 1.0], [1, 2], [2], 3))
+    b, c = chosen_tag_features(History.of(data), queries, tw.from_rows([1.0, 1.0], [1, 2], [2], 3))
     assert b == pytest.approx([1 / 2, 1 / 2 - 1 / 3, 2, 0, 0, 1])
     assert c == pytest.approx([0, -1 / 3, 2, 1, 0, 1])
 
@@ -156,7 +156,9 @@ def test_chosen_tag_features_by_hand():
 def test_chosen_tag_features_look_at_the_newest_posts():
     data = tw.read([post("u", n, "a b" if n < 500 else "a c", n) for n in range(1000)])
     queries = tw.Queries.of([{"user": "u", "tags": ["a"]}], data)
-    shares = chosen_tag_features(queries, tw.from_rows([1.0, 1.0], [1, 2], [2], 3))[:, 0]
+    shares = chosen_tag_features(
+        History.of(data), queries, tw.from_rows([1.0, 1.0], [1, 2], [2], 3)
+    )[:, 0]
     assert shares == pytest.approx([0, 1])
 
 
@@ -171,7 +173,7 @@ def test_chosen_tag_features_do_not_depend_on_the_order_of_the_candidates():
     data = tw.read([post("u", 1, "a b", 1), post("u", 2, "a", 2), post("u", 3, "c", 3)])
     queries = tw.Queries.of([{"user": "u", "tags": ["a"]}], data)
     forwards, backwards = (
-        chosen_tag_features(queries, tw.from_rows([1.0, 1.0], tags, [2], 3))
+        chosen_tag_features(History.of(data), queries, tw.from_rows([1.0, 1.0], tags, [2], 3))
         for tags in ([1, 2], [2, 1])
     )
     assert forwards.tolist() == backwards[::-1].tolist()

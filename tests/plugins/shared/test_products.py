@@ -3,7 +3,8 @@ import pytest
 from scipy import sparse
 
 import tagweave as tw
-from tagweave_plugins.shared.products import product, top_of_product
+from tagweave_plugins.shared.compiled import slots
+from tagweave_plugins.shared.products import product, top_of_product, top_of_rows
 
 
 @pytest.mark.parametrize("seed", range(20))
@@ -15,15 +16,30 @@ def test_the_products_equal_scipys(seed):
         for shape in ((height, inner), (inner, width))
     )
     np.testing.assert_allclose(product(left, right).toarray(), (left @ right).toarray())
-    assert (top_of_product(left, right, 3) != tw.top(left @ right, 3)).nnz == 0
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_the_best_of_a_product_are_those_of_the_core_in_the_same_order(seed):
+    random = np.random.default_rng(seed)
+    height, inner, width, k = random.integers(1, 40, 4)
+    left, right, excluded = (
+        sparse.csr_array(random.integers(-1, 3, shape) * (random.random(shape) < 0.3) * 1.0)
+        for shape in ((height, inner), (inner, width), (height, width))
+    )
+    precedence = random.permutation(width).astype(np.int32)
+    for found, expected in (
+        (top_of_rows(right, k), tw.top(right, k)),
+        (
+            top_of_product(left, right, k, precedence, excluded),
+            tw.top(left @ right, k, precedence=precedence, excluded=excluded),
+        ),
+    ):
+        assert found.indptr.tolist() == expected.indptr.tolist()
+        assert found.indices.tolist() == expected.indices.tolist()
+        assert found.data.tolist() == expected.data.tolist()
+    assert not slots(width).any()
 
 
 def test_shapes_that_do_not_fit_are_refused():
     with pytest.raises(ValueError, match="shapes"):
         product(sparse.csr_array((1, 2)), sparse.csr_array((3, 1)))
-
-
-def test_excluded_entries_make_way_in_every_block():
-    ones = sparse.csr_array(np.ones((1500, 1)))
-    best = top_of_product(ones, ones.T.tocsr(), 1, excluded=tw.one_hot(np.arange(1500) % 2, 1500))
-    assert best.indices.tolist() == [1, 0] * 750

@@ -12,7 +12,8 @@ import numpy as np
 from attrs.validators import ge, in_, optional
 
 import tagweave as tw
-from tagweave_plugins.shared.rows import row_products, tails
+from tagweave_plugins.shared.products import product
+from tagweave_plugins.shared.rows import row_products
 
 Similarity = Literal["cosine", "jaccard"]
 
@@ -26,39 +27,52 @@ class NeighboursModel:
         posts: The posts among which neighbours are sought: each resource's, or each user's.
         ends: Each post's user, or its resource, as a row of `vectors`.
         vectors: The users or resources as they are compared.
+        squares: The square of each vector's length.
     """
 
     of_users: bool
     posts: tw.Matrix
     ends: tw.Codes
     vectors: tw.Matrix
+    squares: tw.Floats
     post_tags: tw.Matrix
     k: int
+    last: int | None
     similarity: str
 
     def score(self, queries: tw.Queries) -> tw.Scores:
         own = queries.user if self.of_users else queries.resource
         among = queries.resource if self.of_users else queries.user
-        candidates = tw.pick_rows(self.posts, np.where(own >= 0, among, -1))
+        candidates = tw.pick_rows(self.posts, np.where(own >= 0, among, -1), self.last)
         a, b = np.repeat(own, tw.row_lengths(candidates)), self.ends[candidates.indices]
         similarities = self._similarities(a, b) * (a != b)
         nearest = tw.top(tw.with_values(candidates, similarities / self.k), self.k)
-        return nearest @ self.post_tags
+        return product(nearest, self.post_tags)
 
     def _similarities(self, a: tw.Codes, b: tw.Codes) -> tw.Floats:
-        rows = self.vectors
-        products = row_products(rows, a, rows, b)
+        products = row_products(self.vectors, a, self.vectors, b)
         if self.similarity == "cosine":
-            # Rounded, so that equally near neighbours tie whatever the order of the sums.
-            return products.round(12)
-        sizes = [rows.indptr[codes + 1] - rows.indptr[codes] for codes in (a, b)]
-        return np.asarray(products / (sizes[0] + sizes[1] - products))
+            # Rounded, so that equally near neighbours tie.
+            return np.asarray(products / np.sqrt(self.squares[a] * self.squares[b])).round(12)
+        return np.asarray(products / (self.squares[a] + self.squares[b] - products))
 
 
-def _vectors(counts: tw.Matrix, similarity: Similarity) -> tw.Matrix:
-    if similarity == "cosine":
-        return tw.unit_rows(counts)
-    return tw.with_values(counts, np.ones(counts.nnz))
+def _model(
+    settings: "UserKnn | ItemKnn", counts: tw.Matrix, data: tw.Folksonomy
+) -> NeighboursModel:
+    of_users = isinstance(settings, UserKnn)
+    vectors = counts if settings.similarity == "cosine" else counts.sign()
+    return NeighboursModel(
+        of_users=of_users,
+        posts=data.resource_posts if of_users else data.user_posts,
+        ends=data.user if of_users else data.resource,
+        vectors=vectors,
+        squares=tw.row_sums(tw.with_values(vectors, np.square(vectors.data, dtype=float))),
+        post_tags=data.post_tags,
+        k=settings.k,
+        last=settings.last,
+        similarity=settings.similarity,
+    )
 
 
 @attrs.frozen(kw_only=True)
@@ -81,11 +95,7 @@ class UserKnn:
 
     def fit(self, data: tw.Folksonomy, context: tw.Context) -> NeighboursModel:
         counts = data.user_tags if self.over == "tags" else data.user_resources
-        vectors = _vectors(counts, self.similarity)
-        posts = tails(data.resource_posts, self.last)
-        return NeighboursModel(
-            True, posts, data.user, vectors, data.post_tags, self.k, self.similarity
-        )
+        return _model(self, counts, data)
 
 
 @attrs.frozen(kw_only=True)
@@ -106,8 +116,4 @@ class ItemKnn:
 
     def fit(self, data: tw.Folksonomy, context: tw.Context) -> NeighboursModel:
         counts = data.resource_tags if self.over == "tags" else data.user_resources.T.tocsr()
-        vectors = _vectors(counts, self.similarity)
-        posts = tails(data.user_posts, self.last)
-        return NeighboursModel(
-            False, posts, data.resource, vectors, data.post_tags, self.k, self.similarity
-        )
+        return _model(self, counts, data)

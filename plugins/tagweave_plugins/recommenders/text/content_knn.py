@@ -7,21 +7,22 @@ import numpy as np
 from attrs.validators import ge, in_, optional
 
 import tagweave as tw
-from tagweave_plugins.shared.products import product
-from tagweave_plugins.shared.rows import row_products, tails
+from tagweave_plugins.shared.products import product, single, top_of_product, top_of_rows
+from tagweave_plugins.shared.rows import row_products
 
 _RESOURCES_PER_WORD = 1000
 
 
 def vote(similarities: tw.Scores, k: int, tags: tw.Matrix) -> tw.Matrix:
     """The tags of each query's `k` nearest, by the square of their similarity."""
-    nearest = tw.top(similarities, k)
-    return product(tw.with_values(nearest, nearest.data**2 / k), tags)
+    nearest = (tw.top if isinstance(similarities, np.ndarray) else top_of_rows)(similarities, k)
+    nearest.data = nearest.data**2 / k
+    return product(nearest, tags)
 
 
 def tags_per_post(data: tw.Folksonomy) -> tw.Matrix:
     """Resources × tags: the share of the resource's posts that have the tag."""
-    return tw.scale_rows(data.resource_tags, tw.reciprocal(tw.row_lengths(data.resource_posts)))
+    return single(tw.scale_rows(data.resource_tags, tw.reciprocal(data.resource_use)))
 
 
 def query_vectors(tfidf: tw.TfIdfModel, queries: tw.Queries) -> tw.Matrix:
@@ -45,14 +46,19 @@ def query_vectors(tfidf: tw.TfIdfModel, queries: tw.Queries) -> tw.Matrix:
 
 @attrs.frozen(eq=False)
 class EveryonesModel:
+    """`age` ranks the resources by their last post. Of equally near texts, the newer wins."""
+
     tfidf: tw.TfIdfModel
     word_resources: tw.Matrix
+    age: tw.Codes
     resource_tags: tw.Matrix
     k: int
 
     def score(self, queries: tw.Queries) -> tw.Scores:
         vectors = query_vectors(self.tfidf, queries)
-        return vote(product(vectors, self.word_resources), self.k, self.resource_tags)
+        nearest = top_of_product(vectors, self.word_resources, self.k, self.age)
+        nearest.data = nearest.data**2 / self.k / queries.data.resource_use[nearest.indices]
+        return product(nearest, self.resource_tags)
 
 
 @attrs.frozen(eq=False)
@@ -63,10 +69,11 @@ class OwnModel:
     user_posts: tw.Matrix
     post_tags: tw.Matrix
     k: int
+    last: int | None
 
     def score(self, queries: tw.Queries) -> tw.Scores:
         vectors = query_vectors(self.tfidf, queries)
-        posts = tw.pick_rows(self.user_posts, queries.user)
+        posts = tw.pick_rows(self.user_posts, queries.user, self.last)
         rows, resources = tw.row_of_entries(posts), self.resource[posts.indices]
         posts.data = row_products(vectors, rows, self.resource_words, resources)
         return vote(posts, self.k, self.post_tags)
@@ -93,11 +100,16 @@ class ContentKnn(tw.ReadsText):
         documents = self.documents(context)
         tfidf, vectors = documents.tfidf, documents.directions
         if self.among == "own":
-            posts = tails(data.user_posts, self.last)
-            return OwnModel(tfidf, vectors, data.resource, posts, data.post_tags, self.k)
+            posts = data.user_posts
+            return OwnModel(tfidf, vectors, data.resource, posts, data.post_tags, self.k, self.last)
         last_post = np.zeros(len(data.resources), int)
         np.maximum.at(last_post, data.resource, np.arange(len(data)))
-        by_age = np.argsort(last_post, kind="stable")
-        index = tails(vectors[by_age].T.tocsr(), _RESOURCES_PER_WORD)
-        index, by_age = index[:, ::-1], by_age[::-1]  # Of equally near texts, the newer wins.
-        return EveryonesModel(tfidf, index, tags_per_post(data)[by_age], self.k)
+        oldest_first = np.argsort(last_post, kind="stable").astype(np.int32)
+        index = vectors[oldest_first].T.tocsr()
+        index = tw.pick_rows(index, np.arange(index.shape[0]), last=_RESOURCES_PER_WORD)
+        index = tw.from_rows(
+            index.data, oldest_first[index.indices], tw.row_lengths(index), index.shape[1]
+        )
+        age = np.empty_like(oldest_first)
+        age[oldest_first[::-1]] = np.arange(len(age))
+        return EveryonesModel(tfidf, index, age, data.resource_tags, self.k)

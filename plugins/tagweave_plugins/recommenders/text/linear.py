@@ -13,11 +13,12 @@ from attrs.validators import ge, gt
 import tagweave as tw
 from tagweave_plugins.recommenders.counting import most_used_tags
 from tagweave_plugins.recommenders.text.content_knn import query_vectors
-from tagweave_plugins.shared.compiled import Rows, arrays, kernel
-from tagweave_plugins.shared.products import product, top_of_product
+from tagweave_plugins.shared.compiled import Rows, arrays, kernel, slots
+from tagweave_plugins.shared.products import product, reach, single, top_of_product
 
 _NEGLIGIBLE = 0.002
 _SHUFFLE = 0.3
+_POSTS_PER_BLOCK = 1024
 
 
 @attrs.frozen(eq=False)
@@ -50,14 +51,17 @@ class Linear(tw.ReadsText):
         documents = self.documents(context)
         texts = documents.directions
         tags = most_used_tags(data.resource_tags, data, self.tags_per_word)
-        weights = top_of_product(texts.T.tocsr(), tags, self.tags_per_word)
+        weights = single(top_of_product(texts.T.tocsr(), tags, self.tags_per_word))
         weights.data[:] = 0
         order = _roughly_by_time(data, context.random("linear"))
-        posts = arrays(texts[data.resource[order]]), arrays(data.post_tags[order])
-        duals = arrays(tw.from_rows([], [], np.zeros(len(data)), len(data.tags)))
-        tag_count, slack = len(data.tags), 1 / (2 * self.cost)
+        blocks = np.array_split(order, len(order) // _POSTS_PER_BLOCK + 1)
+        duals: dict[int, tw.Matrix] = {}
         for epoch in range(1, self.epochs + 1):
-            duals = _epoch(*posts, arrays(weights), duals, tag_count, slack, epoch < self.epochs)
+            for number, posts in enumerate(blocks):
+                x, y = texts[data.resource[posts]], data.post_tags[posts]
+                found = _descend(x, y, weights, duals.pop(number, None), 1 / (2 * self.cost))
+                if epoch < self.epochs:  # The dual variables take more memory than all else.
+                    duals[number] = found.copy()
         weights.eliminate_zeros()
         return LinearModel(documents.tfidf, weights)
 
@@ -69,48 +73,69 @@ def _roughly_by_time(data: tw.Folksonomy, random: np.random.Generator) -> tw.Cod
     return np.argsort(older + _SHUFFLE * random.random(len(data)))
 
 
-@kernel
-def _epoch(
-    texts: Rows, truths: Rows, weights: Rows, duals: Rows, tags: int, slack: float, keep_duals: bool
-) -> Rows:
-    """Update the weights in place, and give the new dual variables (posts × tags, signed).
+def _descend(
+    texts: tw.Matrix, truths: tw.Matrix, weights: tw.Matrix, duals: tw.Matrix | None, slack: float
+) -> tw.Matrix:
+    """Update the weights in place, and give the new dual variables (posts × tags, signed)."""
+    posts, tags = truths.shape
+    if duals is None:
+        duals = tw.one_hot(np.full(posts, -1), tags)
+    # Room that is never written to takes no memory.
+    room = min(reach(texts, weights), posts * tags) + 1
+    new = Rows(np.zeros(posts + 1, np.uint32), np.empty(room, np.uint32), np.empty(room, "f4"))
+    scratch = slots(tags), np.empty(tags + 1, np.uint32), np.empty((tags + 1, 3), "f4")
+    x, y, w, old = (arrays(matrix, np.float32) for matrix in (texts, truths, weights, duals))
+    _steps(x, y, w, old, slack, *scratch, new)
+    stored = new.pointers[-1]
+    return tw.from_rows(new.values[:stored], new.columns[:stored], np.diff(new.pointers), tags)
 
-    Those take more memory than all else, so they are kept only if another epoch follows.
+
+@kernel
+def _steps(
+    texts: Rows,
+    truths: Rows,
+    weights: Rows,
+    duals: Rows,
+    slack: float,
+    slot: tw.Codes,
+    touched: tw.Codes,
+    state: tw.Floats,
+    new: Rows,
+) -> None:
+    """One step for each post. A tag that it touches has a `slot` in `touched` and in `state`.
+
+    The state is the tag's score, which then gives way to its step, its truth, and its dual.
     """
-    sums, before, steps = np.zeros(tags), np.zeros(tags), np.zeros(tags)
-    true_for, touched_by = np.full(tags, -1), np.full(tags, -1)
-    touched = np.zeros(tags + 1, np.uint32)
-    pointers, columns, values = np.zeros_like(texts.pointers), touched.copy(), np.zeros(tags + 1)
     stored = 0
-    for post in range(len(pointers) - 1):
+    for post in range(len(new.pointers) - 1):
         words = range(texts.pointers[post], texts.pointers[post + 1])
         count = 0
         for entry in words:
             word, x = texts.columns[entry], texts.values[entry]
             for place in range(weights.pointers[word], weights.pointers[word + 1]):
                 tag = weights.columns[place]
-                sums[tag] += x * weights.values[place]
-                touched[count] = tag
-                count += touched_by[tag] != post
-                touched_by[tag] = post
+                if slot[tag] == 0:
+                    count += 1
+                    slot[tag], touched[count] = count, tag
+                    state[count, 0] = state[count, 1] = state[count, 2] = 0
+                state[slot[tag], 0] += x * weights.values[place]
         for entry in range(truths.pointers[post], truths.pointers[post + 1]):
-            true_for[truths.columns[entry]] = post
+            state[slot[truths.columns[entry]], 1] = 1
         for entry in range(duals.pointers[post], duals.pointers[post + 1]):
-            before[duals.columns[entry]] = duals.values[entry]
+            state[slot[duals.columns[entry]], 2] = duals.values[entry]
 
-        if stored + count >= len(values):
-            columns, values = np.concatenate((columns, columns)), np.concatenate((values, values))
-        for tag in touched[:count]:
-            true = true_for[tag] == post
-            dual = before[tag] + (true - sums[tag] - slack * before[tag]) / (1 + slack)
-            dual = max(dual, 0) if true else dual * (dual < -_NEGLIGIBLE)
-            steps[tag], before[tag], sums[tag] = dual - before[tag], 0, 0
-            columns[stored], values[stored] = tag, dual
-            stored += keep_duals and dual != 0
-        pointers[post + 1] = stored
+        for own in range(1, count + 1):
+            score, true, before = state[own, 0], state[own, 1], state[own, 2]
+            dual = before + (true - score - slack * before) / (1 + slack)
+            dual *= dual > 0 if true else dual < -_NEGLIGIBLE
+            state[own, 0] = dual - before
+            new.columns[stored], new.values[stored] = touched[own], dual
+            stored += dual != 0
+        new.pointers[post + 1] = stored
 
         for entry in words:
             word, x = texts.columns[entry], texts.values[entry]
             for place in range(weights.pointers[word], weights.pointers[word + 1]):
-                weights.values[place] += x * steps[weights.columns[place]]
-    return Rows(pointers, columns[:stored], values[:stored])
+                weights.values[place] += x * state[slot[weights.columns[place]], 0]
+        for own in range(1, count + 1):
+            slot[touched[own]] = 0

@@ -9,7 +9,7 @@ import attrs
 import numpy as np
 
 import tagweave as tw
-from tagweave_plugins.shared.products import product
+from tagweave_plugins.shared.products import product, single
 
 
 def tag_words(
@@ -24,10 +24,9 @@ def tag_words(
     if key not in memo:
         names = chain(data.tags.names.tolist(), *data.tag_aliases)
         texts = names if of == "names" else data.tag_descriptions
-        sets = [sorted(set(analyzer.words(text))) if text else [] for text in texts]
-        words, codes = tw.Vocabulary.of(list(chain.from_iterable(sets)))
-        lengths = list(map(len, sets))
-        memo[key] = words, tw.from_rows(np.ones(len(codes)), codes, lengths, len(words))
+        words, counts = tw.word_counts(texts, analyzer)
+        counts.data[:] = 1
+        memo[key] = words, counts
     words, text_words = memo[key]
     return words, text_words
 
@@ -68,7 +67,8 @@ class Names:
         owners = np.repeat(np.arange(len(data.tags)), list(map(len, data.tag_aliases)))
         names = np.arange(name_words.shape[0])
         names[np.flatnonzero(~data.suggestible)] = -1
-        return NameIndex(words, tw.shares(tw.pick_rows(name_words, names)).T.tocsr(), owners)
+        shares = single(tw.shares(tw.pick_rows(name_words, names)))
+        return NameIndex(words, shares.T.tocsr(), owners)
 
 
 @attrs.frozen(eq=False)

@@ -9,7 +9,6 @@ import numpy as np
 from attrs.validators import in_
 
 import tagweave as tw
-from tagweave_plugins.recommenders.text.content_knn import tags_per_post
 from tagweave_plugins.recommenders.text.names import Mention, NameIndex, Names, Pairs
 
 # A tag's record starts as if it had been matched this often, with the average success.
@@ -61,9 +60,10 @@ class PastMatches(tw.ReadsText):
         in_texts = documents.tfidf.words.codes(names.words.names.tolist())
         to_name_words = tw.one_hot(in_texts, len(documents.tfidf.words)).T.tocsr()
         newest = np.argsort(data.describing_post, kind="stable")[-_NEWEST_RESOURCES:]
-        found, whole = _matches(documents.resource_words[newest] @ to_name_words, names)
+        found, whole = _matches(tw.pick_rows(documents.counts, newest) @ to_name_words, names)
         resource = newest[tw.row_of_entries(found)]
-        right = tw.values_at(tags_per_post(data), resource, found.indices)
+        right = tw.values_at(data.resource_tags, resource, found.indices)
+        right = right / data.resource_use[resource]
         return Matches(data.describing_post[resource], found.indices, found.data, whole, right)
 
 
@@ -95,4 +95,4 @@ class TagMatch(tw.ReadsText):
         prior = (rates + np.array([[0.1], [0.5]])) / ((tries > 0).sum(axis=1, keepdims=True) + 1)
         precision = (hits + _PRIOR_MATCHES * prior) / (tries + _PRIOR_MATCHES)
         names = context.fit(Names(self.analyzer))
-        return TagMatchModel(self.fields, self.analyzer, names, precision)
+        return TagMatchModel(self.fields, self.analyzer, names, precision.astype(np.float32))

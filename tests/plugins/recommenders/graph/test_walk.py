@@ -109,7 +109,8 @@ def test_the_readout_may_have_any_scale(small, host, scale):
 
 
 def test_tags_that_get_almost_no_weight_are_still_ranked(small):
-    blocks = {("user", "resource"): small.user_resources, ("user", "tag"): small.user_tags * 1e-200}
+    faint = small.user_tags.astype(float) * 1e-200
+    blocks = {("user", "resource"): small.user_resources, ("user", "tag"): faint}
     found = answers(small, FolkRank(weighting=Given(tw.Edges(blocks))), user="ann")
     assert 1e-200 > found[0] > found[1] > found[2] == 0
 
