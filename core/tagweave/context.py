@@ -20,6 +20,8 @@ if TYPE_CHECKING:
 
 M = TypeVar("M", covariant=True)
 
+_FLOATS = frozenset(map(np.dtype, (np.float32, np.float64)))
+
 
 class _Fits(Protocol[M]):
     def fit(self, data: Folksonomy, context: Context) -> M: ...
@@ -59,11 +61,9 @@ class Context:
 def score(scorer: Scorer, queries: Queries) -> Scores:
     """A model's scores as a float array or CSR matrix, checked against the contract."""
     scores: Any = scorer.score(queries)
-    if not sparse.issparse(scores):
-        scores = np.asarray(scores)
-    elif not isinstance(scores, sparse.csr_array):
-        scores = sparse.csr_array(scores)
-    if scores.dtype not in (np.float32, np.float64):
+    if not isinstance(scores, sparse.csr_array):
+        scores = sparse.csr_array(scores) if sparse.issparse(scores) else np.asarray(scores)
+    if scores.dtype not in _FLOATS:
         scores = scores.astype(float)
     name = type(scorer).__name__
     if scores.shape != queries.shape:

@@ -161,9 +161,10 @@ class Folksonomy:
         tag[spelling] = self.written.indices
         order = np.argsort(-np.bincount(spelling, minlength=len(tag)), kind="stable")
         best = first_of_each(tag, order[tag[order] >= 0], len(self.tags))
-        labels: NDArray[np.object_] = self.tags.names.to_numpy(object, copy=True)
+        labels: NDArray[np.object_] = np.empty(len(best), object)
         labels[best >= 0] = self.spellings.names[best[best >= 0]]
-        labels[self.listed] = [entry.tag for entry in self._entries if entry.tag]
+        labels[best < 0] = self.tags.names[best < 0]
+        labels[self.listed] = [self._entries[tag].tag for tag in np.flatnonzero(self.listed)]
         return labels
 
     @cached_property

@@ -56,7 +56,8 @@ class Vocabulary:
 
     def used(self, codes: Codes, also: Mask | bool = False) -> tuple[Vocabulary, Codes]:
         """Only the names that occur in `codes` or in the mask `also`, and the codes renumbered."""
-        present = (np.bincount(codes, minlength=len(self)) > 0) | also
+        present = np.zeros(len(self), bool) | also
+        present[codes] = True
         if present.all():
             return self, codes
         return Vocabulary(self.names[present]), (np.cumsum(present, dtype=np.int32) - 1)[codes]

@@ -65,7 +65,7 @@ class Queries:
         """Which tags the filters let pass, or None if all. The core applies this in any case."""
         return self.filters.allowed(self.data)
 
-    @property
+    @cached_property
     def shape(self) -> tuple[int, int]:
         """The shape of these queries' scores: queries × tags."""
         return len(self), len(self.data.tags)

@@ -104,7 +104,9 @@ class ArchiveReader(zipfile.ZipFile):
         header = io.BytesIO(stored[:4096].tobytes())
         np.lib.format.read_magic(header)
         shape, fortran, dtype = np.lib.format.read_array_header_1_0(header)
-        array = stored[header.tell() :].view(dtype).reshape(shape, order="F" if fortran else "C")
+        # A view of the bytes would not do: scipy copies what seems a small part of a larger array.
+        array = np.frombuffer(stored.data, dtype, offset=header.tell())
+        array = array.reshape(shape, order="F" if fortran else "C")
         return np.require(array, requirements=["ALIGNED"])
 
     def kept(self, name: str) -> Any:

@@ -47,6 +47,11 @@ def extended(candidates: Candidates, scores: tw.Matrix, queries: tw.Queries) -> 
     They are the allowed tags that the members score highest, and then the most used.
     """
     data, votes = queries.data, candidates.votes
+    if (
+        queries.allowed is None
+        and votes.nnz == len(queries) * SHORTLIST >= len(queries) * queries.n
+    ):
+        return candidates
     allowed = data.suggestible if queries.allowed is None else data.suggestible & queries.allowed
     rows = tw.row_of_entries(votes)
     passing = np.bincount(rows, allowed[votes.indices], len(queries))

@@ -7,6 +7,8 @@ import numpy as np
 import tagweave as tw
 from tagweave_plugins.shared.compiled import Rows, arrays, kernel, signed, slots, subroutine
 
+# Room that is never written to takes no memory, so this much is not worth counting out.
+_FREE_ROOM = 100_000
 _BY_COLUMN = np.zeros(0, np.int32)
 _NOTHING = arrays(tw.from_rows([], [], [], 0), np.float32)
 
@@ -28,9 +30,12 @@ def top_of_product(
     fits = len(precedence) in (0, width) and (excluded is None or excluded.shape == (height, width))
     if inner != right.shape[0] or not fits:
         raise ValueError(f"cannot multiply the shapes {left.shape} and {right.shape}")
-    # Room that is never written to takes no memory.
+    if len(left.data) == 0:
+        return tw.from_rows(left.data, left.indices, np.zeros(height, np.int32), width)
     k = min(k, width)
-    room = min(reach(left, right), height * (k or width) + width)
+    room = height * (k or width) + width
+    if room > _FREE_ROOM:
+        room = min(room, reach(left, right))
     out = Rows(np.zeros(height + 1, np.int32), np.empty(room, np.int32), np.empty(room))
     left_out = _NOTHING if excluded is None else arrays(excluded, np.float32)
     _product(arrays(left), arrays(right, right.dtype), k, precedence, left_out, slots(width), out)

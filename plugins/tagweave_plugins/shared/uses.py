@@ -7,9 +7,9 @@ import tagweave as tw
 
 def first_and_latest_use(data: tw.Folksonomy) -> tuple[tw.Codes, tw.Codes]:
     """For each entry of `data.user_tags`, the user's first post with that tag, and the latest."""
-    post = tw.row_of_entries(data.post_tags)
     # Sorted by user, tag and post, the assignments come in one run for each entry.
-    post = post[np.lexsort((data.post_tags.indices, data.user[post]))]
+    post = data.tag_posts.indices
+    post = post[np.argsort(data.user[post], kind="stable")]
     uses = data.user_tags.data.astype(int)
     ends = uses.cumsum()
     return post[ends - uses], post[ends - 1]

@@ -132,9 +132,10 @@ def test_a_damaged_array_header_is_refused(saved):
 
 def test_mapped_arrays_are_the_files_own_and_outlive_its_replacement(saved, small):
     model = tw.load(saved, mapped=True)
-    base = model.shared.scorer.members[1].tfidf.idf
-    while isinstance(base, np.ndarray):
-        base = base.base
-    assert isinstance(base.obj, mmap.mmap)
+    member = model.shared.scorer.members[1]
+    for base in member.tfidf.idf, member.word_tags.data, member.word_tags.indices:
+        while isinstance(base, np.ndarray | memoryview):
+            base = base.base if isinstance(base, np.ndarray) else base.obj
+        assert isinstance(base, mmap.mmap)
     tw.train(small, "popular").save(saved)
     assert model.suggest_many(QUERIES) == tw.train(small, SPEC).suggest_many(QUERIES)
