@@ -13,6 +13,7 @@ from scipy.special import expit
 import tagweave as tw
 from tagweave_plugins.learning.base_models import BaseModels, Table
 from tagweave_plugins.learning.candidates import BEYOND
+from tagweave_plugins.learning.regression import most_probable_weights
 
 # The weights are for four terms that calibrate, and then one for each member.
 _CALIBRATION_TERMS = 4
@@ -20,7 +21,6 @@ _CALIBRATION_TERMS = 4
 _CALIBRATION_SPREAD = (0.2, 0.05, 0.6, 1.0)
 _KNOWN_SPREAD, _EXTRA_SPREAD = 0.1, 0.25
 _EXTRA_WEIGHT = 0.5
-_NEWTON_STEPS = 8
 
 
 @attrs.frozen(eq=False)
@@ -41,13 +41,9 @@ class Correction:
 
     def fitted(self, terms: tw.Floats, odds: tw.Floats, labels: tw.Mask) -> Correction:
         """The most probable weights, given examples and these weights as the prior."""
-        weights, penalty = self.weights, self.spreads**-2
-        for _ in range(_NEWTON_STEPS):
-            chances = expit(odds + terms @ weights)
-            gradient = terms.T @ (chances - labels) + penalty * (weights - self.weights)
-            curvature = (terms.T * (chances * (1 - chances))) @ terms + np.diag(penalty)
-            step = np.linalg.solve(curvature, gradient)
-            weights = weights - step / max(1, 2 * abs(step).max())  # A long step may overshoot.
+        weights = most_probable_weights(
+            terms, labels, offsets=odds, mean=self.weights, precision=self.spreads**-2
+        )
         return attrs.evolve(self, weights=weights)
 
     def apply(self, base: BaseModels, table: Table, odds: tw.Floats) -> tw.Floats:

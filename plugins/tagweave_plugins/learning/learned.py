@@ -17,6 +17,7 @@ from tagweave_plugins.learning.chosen_tags import chosen_tag_features
 from tagweave_plugins.learning.forest import Forest
 from tagweave_plugins.learning.history import History
 from tagweave_plugins.learning.ranker import Ranker, starting_odds
+from tagweave_plugins.learning.slopes import Slopes
 
 FEWEST_POSTS = 200
 # With more posts than this, only one set of fitted members is held in memory at a time.
@@ -66,9 +67,9 @@ class Learned:
         examples = self.examples(context, random)
         if examples.labels.all() or not examples.labels.any():
             return context.fit(tw.Hybrid(self.members))
-        forests = self.forests(examples, random)
+        learned = self._learn(examples, random)
         del examples
-        return Ranker(self._base_models(context), *forests)
+        return Ranker(self._base_models(context), *learned)
 
     def examples(self, context: tw.Context, random: np.random.Generator) -> Examples:
         """What the members put forward for the held-out posts of every fold."""
@@ -87,22 +88,23 @@ class Learned:
                 advance(1)
         return Examples(*map(np.concatenate, zip(*parts, strict=True)))
 
-    def forests(
+    def _learn(
         self, examples: Examples, random: np.random.Generator
-    ) -> tuple[Forest, Forest | None]:
-        """The main forest and, given enough examples, the one for queries with chosen tags."""
+    ) -> tuple[Forest, Slopes, Forest | None]:
+        """The main forest, the slopes that it starts from, and any forest for chosen tags."""
         features, ranks, labels, begun, chosen_features = examples
         keep, offsets = thinned(ranks, labels, random, kept_ranks=max(2, 4e5 / len(labels)))
-        seed = int(random.integers(2**31))
+        seed, kept = int(random.integers(2**31)), features[keep]
+        slopes = Slopes.fit(kept, labels[keep], offsets[keep])
+        offsets = offsets[keep] + slopes.predict(kept)
         # The penalty holds back leaves with few examples, which would be too sure of themselves.
-        settings = {"learning_rate": np.clip(15 / self.trees, 0.06, 0.13), "lambda_l2": 50}
-        forest = Forest.grow(
-            features[keep], labels[keep], offsets[keep], self.trees, seed, **settings
-        )
+        settings = {"learning_rate": np.clip(12 / self.trees, 0.06, 0.1), "lambda_l2": 50}
+        forest = Forest.grow(kept, labels[keep], offsets, self.trees, seed, **settings)
         if labels[begun].sum() < _FEWEST_HITS_WITH_CHOSEN_TAGS:
-            return forest, None
-        odds = starting_odds(ranks[begun]) + forest.predict(features[begun])
-        return forest, Forest.grow(chosen_features, labels[begun], odds, _CHOSEN_TAG_TREES, seed)
+            return forest, slopes, None
+        features, labels = features[begun], labels[begun]
+        odds = starting_odds(ranks[begun]) + slopes.predict(features) + forest.predict(features)
+        return forest, slopes, Forest.grow(chosen_features, labels, odds, _CHOSEN_TAG_TREES, seed)
 
     def _base_models(self, context: tw.Context) -> BaseModels:
         members, data = tw.fit_all(self.members, context), context.data

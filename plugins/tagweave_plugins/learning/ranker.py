@@ -14,6 +14,7 @@ from tagweave_plugins.learning.candidates import BEYOND
 from tagweave_plugins.learning.chosen_tags import chosen_tag_features
 from tagweave_plugins.learning.correction import Correction
 from tagweave_plugins.learning.forest import Forest
+from tagweave_plugins.learning.slopes import Slopes
 
 
 def starting_odds(ranks: tw.Codes) -> tw.Floats:
@@ -25,14 +26,15 @@ def starting_odds(ranks: tw.Codes) -> tw.Floats:
 class Ranker:
     """Gives each candidate the probability that it is right.
 
-    The `forest` gives its log-odds, and the `correction` fits those to one collection. The
-    `chosen_tag_forest` adjusts them for queries in which some tags are chosen already.
+    The `forest` and any `slopes` give its log-odds, and the `correction` fits those to one
+    collection. The `chosen_tag_forest` adjusts them where some tags are chosen already.
     """
 
     probabilities: ClassVar[bool] = True
 
     base: BaseModels
     forest: Forest
+    slopes: Slopes | None = None
     chosen_tag_forest: Forest | None = None
     correction: Correction | None = None
 
@@ -48,6 +50,8 @@ class Ranker:
         """Each probability, shared among the signals that raised it by how far they did."""
         chances, table = self._ranked(queries)
         moved = self.forest.contributions(table.features)
+        if self.slopes:
+            moved += self.slopes.contributions(table.features)
         if self.correction:
             by_members = self.correction.by_members(self.base, table, self.odds(table))
             self.base.member_columns(moved)[:] += by_members
@@ -55,8 +59,9 @@ class Ranker:
         return self.base.attribute(queries, chances, table.features[own], moved[own])
 
     def odds(self, table: Table) -> tw.Floats:
-        """The log-odds of each candidate, by the forest alone."""
-        return starting_odds(table.ranks) + self.forest.predict(table.features)
+        """The log-odds of each candidate, before any correction."""
+        odds = starting_odds(table.ranks) + self.forest.predict(table.features)
+        return odds + self.slopes.predict(table.features) if self.slopes else odds
 
     def _ranked(self, queries: tw.Queries) -> tuple[tw.Matrix, Table]:
         """The probabilities, and a table whose first rows are those of their entries."""
