@@ -24,8 +24,8 @@ import tagweave as tw
 from tagweave_plugins.learning import auto
 from tagweave_plugins.learning.new_tags import model
 from tagweave_plugins.learning.new_tags.lexicon import Lexicon
-from tagweave_plugins.learning.new_tags.regression import most_probable_weights
 from tagweave_plugins.learning.new_tags.replay import replay_newest
+from tagweave_plugins.learning.regression import most_probable_weights
 from tagweave_plugins.splitters.cold_start import ColdStart
 
 # The openly licensed collections: their language, and how many fresh starts are cut from each.
@@ -60,7 +60,7 @@ def fit_prior(without=None):
     names = replay_newest(read("travel").subset([0]), Lexicon("english"))[0].names
     precision = np.where(np.equal(names, "constant"), 0.01, 3.0)
     weights = most_probable_weights(
-        features, coined, np.ones(len(coined)), np.zeros(len(names)), precision
+        features, coined, mean=np.zeros(len(names)), precision=precision
     )
     return dict(zip(names, weights.round(3).tolist(), strict=True))
 

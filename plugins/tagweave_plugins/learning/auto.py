@@ -74,8 +74,9 @@ def _effort(data: tw.Folksonomy) -> tuple[int, int]:
     """
     if len(data) <= _MANY_POSTS:
         return 8, 150
-    folds, trees = (8, 300) if _shares_resources(data) else (2, 110)
-    return 1 if len(data) > LARGE else folds, trees
+    if len(data) > LARGE:
+        return 1, 200
+    return (8, 200) if _shares_resources(data) else (2, 80)
 
 
 def _recommenders(specs: str | Sequence[str | tw.Recommender]) -> tuple[tw.Recommender, ...]:

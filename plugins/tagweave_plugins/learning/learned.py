@@ -98,7 +98,7 @@ class Learned:
         slopes = Slopes.fit(kept, labels[keep], offsets[keep])
         offsets = offsets[keep] + slopes.predict(kept)
         # The penalty holds back leaves with few examples, which would be too sure of themselves.
-        settings = {"learning_rate": np.clip(12 / self.trees, 0.06, 0.1), "lambda_l2": 50}
+        settings = {"learning_rate": np.clip(15 / self.trees, 0.06, 0.1), "lambda_l2": 50}
         forest = Forest.grow(kept, labels[keep], offsets, self.trees, seed, **settings)
         if labels[begun].sum() < _FEWEST_HITS_WITH_CHOSEN_TAGS:
             return forest, slopes, None

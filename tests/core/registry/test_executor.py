@@ -1,5 +1,6 @@
 """Local processes, and a real Dask scheduler with two workers on loopback."""
 
+import functools
 import gzip
 import json
 import os
@@ -12,7 +13,9 @@ from itertools import count, islice
 import pytest
 
 import tagweave as tw
-from helpers import write_jsonl
+from helpers import post, write_jsonl
+from tagweave_plugins.learning import learned
+from tagweave_plugins.recommenders.recency import Recency
 from tagweave_plugins.synthetic import generate
 
 EXPERIMENT = 'datasets.synthetic = "posts.jsonl"\nrecommenders = ["user_tags", "folkrank"]'
@@ -73,6 +76,43 @@ def test_suggest_evaluate_and_run_give_the_local_results(cli, folder, elsewhere,
         return gzip.decompress(path.read_bytes())
 
     assert rankings("there", *elsewhere) == rankings("here")
+
+
+@pytest.mark.parametrize("spec", ["auto", "hybrid(folkrank, linear, learned(recency, linear))"])
+def test_train_gives_the_local_model(cli, folder, elsewhere, tmp_path, spec):
+    def answers(*options):
+        model, posts = tmp_path / "m.tw", folder / "posts.jsonl"
+        assert "again" not in cli("train", posts, "-r", spec, "-o", model, *options).stderr
+        return cli("suggest", model, "--queries", posts).stdout
+
+    assert answers(*elsewhere) == answers()
+
+
+def test_the_members_of_a_large_collections_fold_are_shared(folder, monkeypatch):
+    monkeypatch.setattr(learned, "LARGE", 1000)
+    posts, spec = tw.read(folder / "posts.jsonl"), "learned(recency, linear, folds=1, trees=9)"
+    queries = posts.to_frame().drop(columns="tags")
+    expected = tw.train(posts, spec, personal="popular").suggest_many(queries)
+    monkeypatch.setattr(Recency, "fit", functools.wraps(Recency.fit)(lambda *_: 1 / 0))
+    model = tw.train(posts, spec, personal="popular", executor=tw.Executor(jobs=2))
+    assert model.suggest_many(queries) == expected
+
+
+def test_workers_get_no_private_post_and_serve_only_the_first_fit(folder, monkeypatch):
+    sent = []
+
+    def here(_, function, items, **options):
+        sent.append(function.args[0])
+        return map(function, items)
+
+    monkeypatch.setattr(tw.Executor, "map", here)
+    spec, executor = "hybrid(popular, user_tags)", tw.Executor(jobs=2)
+    model = tw.train(folder / "posts.jsonl", spec, personal=spec, executor=executor)
+    model.learn([post("new", "r", "a")]).refit()
+    model.suggest(user=model.posts.to_frame().query("private")["user"].iloc[0])
+    (posts,) = sent
+    assert model.posts.private.any()
+    assert not posts.private.any()
 
 
 def test_a_users_mistake_in_a_worker_is_still_one_message(cli, folder, elsewhere):

@@ -20,8 +20,8 @@ import tagweave as tw
 from tagweave_plugins.learning.new_tags.habits import Habits
 from tagweave_plugins.learning.new_tags.lexicon import Lexicon
 from tagweave_plugins.learning.new_tags.phrases import Text, texts_of
-from tagweave_plugins.learning.new_tags.regression import most_probable_weights
 from tagweave_plugins.learning.new_tags.replay import Replay, replay_newest
+from tagweave_plugins.learning.regression import most_probable_weights
 from tagweave_plugins.shared.spelling import NearCopies
 
 # How firmly the prior holds each weight, and the constant, which sets the overall rate.

@@ -11,8 +11,8 @@ from tagweave_plugins.learning.new_tags import model
 from tagweave_plugins.learning.new_tags.lexicon import Lexicon
 from tagweave_plugins.learning.new_tags.model import NewTagsModel
 from tagweave_plugins.learning.new_tags.phrases import Text, find_phrases, texts_of
-from tagweave_plugins.learning.new_tags.regression import most_probable_weights
 from tagweave_plugins.learning.new_tags.replay import Replay
+from tagweave_plugins.learning.regression import most_probable_weights
 from tagweave_plugins.shared.spelling import NearCopies
 
 PLACES = """Lisbon Oslo Kyoto Nairobi Quito Hanoi Tallinn Dakar Lima Perth Cusco Bergen Porto
@@ -162,7 +162,7 @@ def test_the_regression_finds_planted_weights():
     random, planted = np.random.default_rng(0), np.array([-2.0, 1.0, 0.0])
     features = np.column_stack([np.ones(20_000), random.normal(size=(20_000, 2))])
     labels = random.random(20_000) < 1 / (1 + np.exp(-features @ planted))
-    found = most_probable_weights(features, labels, np.ones(20_000), np.full(3, 3.0), np.ones(3))
+    found = most_probable_weights(features, labels, mean=np.full(3, 3.0), precision=np.ones(3))
     assert found == pytest.approx(planted, abs=0.1)
 
 
