@@ -107,7 +107,9 @@ class Content:
         """Which posts have something in any of these columns."""
         present = np.zeros(len(self._rows), bool)
         for name in set(fields) & set(self.fields):
-            present |= (self._table[name].array.take(self._rows) != "").astype(bool)
+            if ("has", name) not in self.memo:
+                self.memo["has", name] = (self._table[name].array != "").astype(bool)
+            present |= self.memo["has", name][self._rows]
         return present
 
     def word_counts(self, fields: tuple[str, ...], analyzer: Analyzer) -> tuple[Vocabulary, Matrix]:

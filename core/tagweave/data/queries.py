@@ -94,7 +94,7 @@ class Queries:
         """Queries × tags: 1 for the tags that are already chosen."""
         if not any(self._columns["tags"]):
             return one_hot(np.full(len(self), -1), len(self.data.tags))
-        keys = [list(set(map(self.data.vocabulary.key, tags))) for tags in self._columns["tags"]]
+        keys = [sorted(set(map(self.data.vocabulary.key, tags))) for tags in self._columns["tags"]]
         return count_words(keys, self.data.tags)
 
     @cached_property

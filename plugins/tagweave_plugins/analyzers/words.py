@@ -3,7 +3,7 @@
 import functools
 import re
 from collections.abc import Callable
-from itertools import pairwise
+from itertools import chain, pairwise
 
 import attrs
 import regex
@@ -57,9 +57,7 @@ class Standard(_SplitsAtSpaces):
             raise ValueError(tw.unknown("language", language, Stemmer.algorithms()))
 
     def words(self, text: str) -> list[str]:
-        text = _folded(text)
-        tokens = (_ASCII_TOKEN if text.isascii() else _TOKEN).findall(text)
-        return [word for words in map(_analysis(self.language), tokens) for word in words]
+        return list(chain.from_iterable(map(_analysis(self.language), self.pieces(text))))
 
 
 @attrs.frozen(kw_only=True)
@@ -83,11 +81,16 @@ def _folded(text: str) -> str:
 
 @functools.cache
 def _analysis(language: str) -> Callable[[str], tuple[str, ...]]:
-    """What each token becomes in a language."""
+    """What each piece of a text becomes in a language."""
     stop = frozenset(map(_folded, stopwords.safe_get_stopwords(language)))
 
     @functools.lru_cache(1 << 18)
-    def analyse(token: str) -> tuple[str, ...]:
+    def analyse(piece: str) -> tuple[str, ...]:
+        piece = _folded(piece)
+        tokens = (_ASCII_TOKEN if piece.isascii() else _TOKEN).findall(piece)
+        return tuple(chain.from_iterable(map(words_of, tokens)))
+
+    def words_of(token: str) -> tuple[str, ...]:
         if not token.isascii() and (characters := _UNSPACED_CHARACTER.findall(token)):
             return (*characters, *(a + b for a, b in pairwise(characters)))
         if token in stop:

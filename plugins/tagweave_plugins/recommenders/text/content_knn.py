@@ -40,7 +40,7 @@ def query_vectors(tfidf: tw.TfIdfModel, queries: tw.Queries) -> tw.Matrix:
         weights = np.sqrt(counts.data) * idf
         rarest = np.log1p(len(queries.data)) + 1
         lengths = np.sqrt(np.bincount(rows, weights**2, len(queries)) + unseen * rarest**2)
-        queries.memo[key] = tw.with_values(counts, weights / lengths[rows])
+        queries.memo[key] = tw.with_values(counts, (weights / lengths[rows]).astype(np.float32))
     return queries.memo[key]
 
 

@@ -14,11 +14,12 @@ import tagweave as tw
 from tagweave_plugins.recommenders.counting import most_used_tags
 from tagweave_plugins.recommenders.text.content_knn import query_vectors
 from tagweave_plugins.shared.compiled import Rows, arrays, kernel, slots
-from tagweave_plugins.shared.products import product, reach, single, top_of_product
+from tagweave_plugins.shared.products import product, reach, single, top_of_product, top_of_rows
 
 _NEGLIGIBLE = 0.002
 _SHUFFLE = 0.3
 _POSTS_PER_BLOCK = 1024
+_MOST_WORDS = 250
 
 
 @attrs.frozen(eq=False)
@@ -27,7 +28,7 @@ class LinearModel:
     weights: tw.Matrix
 
     def score(self, queries: tw.Queries) -> tw.Scores:
-        scores = product(query_vectors(self.tfidf, queries), self.weights)
+        scores = product(_abridged(query_vectors(self.tfidf, queries)), self.weights)
         # A softplus keeps the order of the tags that fall just short of zero.
         scores.data = np.logaddexp(0, 20 * scores.data) / 20
         return scores
@@ -49,7 +50,7 @@ class Linear(tw.ReadsText):
 
     def fit(self, data: tw.Folksonomy, context: tw.Context) -> LinearModel:
         documents = self.documents(context)
-        texts = documents.directions
+        texts = _abridged(documents.directions)
         tags = most_used_tags(data.resource_tags, data, self.tags_per_word)
         weights = single(top_of_product(texts.T.tocsr(), tags, self.tags_per_word))
         weights.data[:] = 0
@@ -64,6 +65,15 @@ class Linear(tw.ReadsText):
                     duals[number] = found.copy()
         weights.eliminate_zeros()
         return LinearModel(documents.tfidf, weights)
+
+
+def _abridged(texts: tw.Matrix) -> tw.Matrix:
+    """Only the weightiest words of a long text, scaled up to the length of its whole vector."""
+    if texts.nnz <= _MOST_WORDS or tw.row_lengths(texts).max() <= _MOST_WORDS:
+        return texts
+    kept = top_of_rows(texts, _MOST_WORDS)
+    whole, part = (tw.row_sums(tw.with_values(m, m.data**2)) for m in (texts, kept))
+    return single(tw.scale_rows(kept, np.sqrt(whole * tw.reciprocal(part))))
 
 
 def _roughly_by_time(data: tw.Folksonomy, random: np.random.Generator) -> tw.Codes:
