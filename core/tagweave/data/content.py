@@ -23,16 +23,19 @@ DEFAULT_FIELDS = (*TEXT_FIELDS, "url")
 _BATCH = 5_000
 
 
-def joined(fields: Iterable[str], column: Callable[[str], Sequence[str]]) -> list[str]:
+def joined(fields: Iterable[str], column: Callable[[str], Sequence[str]]) -> Iterable[str]:
     """Each row's text in these fields. `url` comes from that column, or else from the resource."""
 
     def texts(name: str) -> Iterable[str]:
         if name != "url":
             return column(name)
         pairs = zip(column("url"), column("resource"), strict=True)
-        return [url_text(url or resource) for url, resource in pairs]
+        return (url_text(url or resource) for url, resource in pairs)
 
-    return ["\n".join(filter(None, parts)) for parts in zip(*map(texts, fields), strict=True)]
+    columns = list(map(texts, fields))
+    if len(columns) == 1:
+        return columns[0]
+    return ("\n".join(filter(None, parts)) for parts in zip(*columns, strict=True))
 
 
 def count_words(documents: Sequence[list[str]], words: Vocabulary) -> Matrix:
@@ -96,12 +99,13 @@ class Content:
 
     def texts(self, fields: Iterable[str] = DEFAULT_FIELDS) -> list[str]:
         """The text of each post in these fields."""
-        return joined(fields, self.column)
+        return list(joined(fields, self.column))
 
     def stream(self, fields: Sequence[str]) -> Iterator[str]:
         """Like `texts`, but only a few are held as Python's strings at a time."""
         for start in range(0, len(self._rows), _BATCH):
-            yield from attrs.evolve(self, rows=self._rows[start : start + _BATCH]).texts(fields)
+            part = attrs.evolve(self, rows=self._rows[start : start + _BATCH])
+            yield from joined(fields, part.column)
 
     def has(self, fields: Iterable[str]) -> Mask:
         """Which posts have something in any of these columns."""

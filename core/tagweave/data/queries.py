@@ -106,7 +106,7 @@ class Queries:
 
     def texts(self, fields: Iterable[str] = DEFAULT_FIELDS) -> list[str]:
         """Each query's text in these fields."""
-        return joined(fields, self.column)
+        return list(joined(fields, self.column))
 
     def words(self, fields: tuple[str, ...], analyzer: Analyzer) -> list[list[str]]:
         """Each query's words in these fields, in order, whether or not training saw them."""
