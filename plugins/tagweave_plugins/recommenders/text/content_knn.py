@@ -13,11 +13,9 @@ from tagweave_plugins.shared.rows import row_products
 _RESOURCES_PER_WORD = 1000
 
 
-def vote(similarities: tw.Scores, k: int, tags: tw.Matrix) -> tw.Matrix:
+def vote(nearest: tw.Matrix, k: int, tags: tw.Matrix) -> tw.Matrix:
     """The tags of each query's `k` nearest, by the square of their similarity."""
-    nearest = (tw.top if isinstance(similarities, np.ndarray) else top_of_rows)(similarities, k)
-    nearest.data = nearest.data**2 / k
-    return product(nearest, tags)
+    return product(tw.with_values(nearest, nearest.data**2 / k), tags)
 
 
 def tags_per_post(data: tw.Folksonomy) -> tw.Matrix:
@@ -57,8 +55,9 @@ class EveryonesModel:
     def score(self, queries: tw.Queries) -> tw.Scores:
         vectors = query_vectors(self.tfidf, queries)
         nearest = top_of_product(vectors, self.word_resources, self.k, self.age)
-        nearest.data = nearest.data**2 / self.k / queries.data.resource_use[nearest.indices]
-        return product(nearest, self.resource_tags)
+        # However many posts a resource has, it votes once.
+        nearest.data /= np.sqrt(queries.data.resource_use[nearest.indices])
+        return vote(nearest, self.k, self.resource_tags)
 
 
 @attrs.frozen(eq=False)
@@ -76,7 +75,7 @@ class OwnModel:
         posts = tw.pick_rows(self.user_posts, queries.user, self.last)
         rows, resources = tw.row_of_entries(posts), self.resource[posts.indices]
         posts.data = row_products(vectors, rows, self.resource_words, resources)
-        return vote(posts, self.k, self.post_tags)
+        return vote(top_of_rows(posts, self.k), self.k, self.post_tags)
 
 
 @attrs.frozen(kw_only=True)

@@ -14,8 +14,7 @@ from tagweave_plugins.embedders.files import ENGLISH, absolute_if_folder
 from tagweave_plugins.embedders.onnx import Onnx
 from tagweave_plugins.recommenders.text.content_knn import tags_per_post, vote
 from tagweave_plugins.shared.embedding import CheckedEmbedder
-from tagweave_plugins.shared.products import product
-from tagweave_plugins.shared.rows import tails
+from tagweave_plugins.shared.products import product, single
 from tagweave_plugins.shared.vectors import Vectors
 
 _MOST_WORDS, _TAGS_PER_WORD = 10_000, 10
@@ -155,7 +154,8 @@ class Semantic:
         texts = np.array(data.content.texts(self.fields), object)[describing]
         posts = np.flatnonzero(texts != "")
         if self.last is not None:
-            of_tags = tails(data.post_tags[posts].T.tocsr(), _POSTS_PER_TAG).indices
+            tag_posts = data.post_tags[posts].T.tocsr()
+            of_tags = tw.pick_rows(tag_posts, np.arange(len(data.tags)), _POSTS_PER_TAG).indices
             posts = np.append(posts[of_tags], posts[-self.last :])
         resources, first = np.unique(data.resource[posts], return_index=True)
         return resources, texts[posts[first]].tolist()
@@ -163,9 +163,9 @@ class Semantic:
     def _by_words(self, embedder: CheckedEmbedder, context: tw.Context) -> NearestToWords:
         documents = tw.ReadsText(fields=self.fields, analyzer=Plain()).documents(context)
         words, tags = documents.tfidf.words.names, context.fit(_TagVectors(embedder))
-        frequency = np.bincount(documents.resource_words.indices, minlength=len(words))
+        frequency = np.bincount(documents.counts.indices, minlength=len(words))
         common = np.argsort(-frequency, kind="stable")[:_MOST_WORDS]
         vectors = embedder.embed(words[common].tolist(), context.data, keep=True)
         nearest = Vectors.of(tags).nearest(vectors, _TAGS_PER_WORD)
         word_tags = tw.one_hot(common, len(words)).T @ nearest.power(4)
-        return NearestToWords(embedder, documents.tfidf, word_tags.tocsr())
+        return NearestToWords(embedder, documents.tfidf, single(word_tags.tocsr()))
