@@ -34,7 +34,13 @@ def _guarded(plugin: str) -> Iterator[None]:
 
 
 def _origin(point: metadata.EntryPoint) -> str:
-    return point.dist.name if point.dist else point.module
+    return _name_of(point.dist) if point.dist else point.module
+
+
+@functools.cache
+def _name_of(distribution: metadata.Distribution) -> str:
+    """Asking for the name parses all of the metadata, with the README in it."""
+    return distribution.name
 
 
 class Registry:

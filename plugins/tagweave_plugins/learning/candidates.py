@@ -6,7 +6,7 @@ import numpy as np
 
 import tagweave as tw
 from tagweave_plugins.shared.compiled import Rows, arrays, kernel, slots
-from tagweave_plugins.shared.products import top_of_product, top_of_rows
+from tagweave_plugins.shared.products import gather, top_of_product, top_of_rows
 
 PER_MEMBER = 25
 SHORTLIST = 40
@@ -30,9 +30,7 @@ def shortlist(scores: tw.Matrix, queries: tw.Queries) -> Candidates:
     data, count = queries.data, len(queries)
     votes = top_of_rows(scores, PER_MEMBER, data.tag_precedence)
     votes.data = np.divide(data.suggestible[votes.indices], _ranks(votes) + 5, dtype=np.float32)
-    rows = np.arange(scores.shape[0]).reshape(-1, max(count, 1)).T
-    lengths = np.full(count, rows.shape[1])
-    of_query = tw.from_rows(np.ones(rows.size), rows.ravel(), lengths, rows.size)
+    of_query = gather(count, scores.shape[0] // max(count, 1))
     found = top_of_product(of_query, votes, SHORTLIST, data.tag_precedence, queries.chosen)
     return Candidates(found, _ranks(found))
 

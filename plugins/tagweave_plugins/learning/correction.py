@@ -8,12 +8,11 @@ from __future__ import annotations
 
 import attrs
 import numpy as np
-from scipy.special import expit
 
 import tagweave as tw
 from tagweave_plugins.learning.base_models import BaseModels, Table
 from tagweave_plugins.learning.candidates import BEYOND
-from tagweave_plugins.learning.regression import most_probable_weights
+from tagweave_plugins.learning.regression import expit, most_probable_weights
 
 # The weights are for four terms that calibrate, and then one for each member.
 _CALIBRATION_TERMS = 4

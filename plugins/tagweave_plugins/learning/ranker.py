@@ -6,7 +6,6 @@ from typing import ClassVar
 
 import attrs
 import numpy as np
-from scipy.special import expit
 
 import tagweave as tw
 from tagweave_plugins.learning.base_models import BaseModels, Table
@@ -14,6 +13,7 @@ from tagweave_plugins.learning.candidates import BEYOND
 from tagweave_plugins.learning.chosen_tags import chosen_tag_features
 from tagweave_plugins.learning.correction import Correction
 from tagweave_plugins.learning.forest import Forest
+from tagweave_plugins.learning.regression import expit
 from tagweave_plugins.learning.slopes import Slopes
 
 

@@ -1,11 +1,15 @@
 """Logistic regression with a Gaussian prior on its weights."""
 
 import numpy as np
-from scipy.special import expit
 
 import tagweave as tw
 
 _MOST_STEPS, _LONGEST_STEP, _CLOSE_ENOUGH = 50, 1.5, 0.005
+
+
+def expit(odds: tw.Floats) -> tw.Floats:
+    """Probabilities from log-odds. scipy's takes longer to import than a model takes to load."""
+    return np.asarray(np.exp(-np.logaddexp(0, -odds)))
 
 
 def most_probable_weights(

@@ -11,9 +11,9 @@ from collections import defaultdict
 
 import attrs
 import numpy as np
-from scipy.special import expit, logit
 
 import tagweave as tw
+from tagweave_plugins.learning.regression import expit
 from tagweave_plugins.shared.language import analyzer_for, word_frequencies
 
 # The odds, before it is read, that a query's text is on another subject.
@@ -79,7 +79,7 @@ def _share_of_strays(log_ratios: tw.Floats) -> float:
     """The weight of the language at large in a mixture of the two, by expectation-maximisation."""
     share = 0.5
     for _ in range(10):
-        share = (expit(logit(share) - log_ratios).sum() + 1) / (len(log_ratios) + 2)
+        share = (expit(np.log(share / (1 - share)) - log_ratios).sum() + 1) / (len(log_ratios) + 2)
     return float(share)
 
 

@@ -22,8 +22,9 @@ def most_used_tags(counts: tw.Matrix, data: tw.Folksonomy, wanted: int) -> tw.Ma
 
 def resource_shares(resource_tags: tw.Matrix, queries: tw.Queries, k: int = 0) -> tw.Matrix:
     """Queries × tags: each tag's share of the resource's assignments. Any `k` keeps the best."""
-    shares = tw.shares(tw.pick_rows(resource_tags, queries.resource))
-    if k and tw.row_lengths(shares).max(initial=0) > k:
+    counts = tw.pick_rows(resource_tags, queries.resource)
+    shares = tw.shares(counts) if counts.nnz else counts
+    if 0 < k < shares.nnz:
         return tw.top(shares, k, precedence=queries.data.tag_precedence)
     return shares
 

@@ -1,5 +1,6 @@
 """Products of sparse matrices, of which only each row's best entries may be wanted."""
 
+import functools
 from collections.abc import Sequence
 
 import numpy as np
@@ -46,8 +47,14 @@ def top_of_product(
 
 def top_of_rows(matrix: tw.Matrix, k: int, precedence: tw.Codes = _BY_COLUMN) -> tw.Matrix:
     """`tw.top` in single precision, which is several times as fast."""
-    height = matrix.shape[0]
-    return top_of_product(tw.one_hot(np.arange(height), height), single(matrix), k, precedence)
+    return top_of_product(gather(matrix.shape[0]), single(matrix), k, precedence)
+
+
+@functools.lru_cache(16)
+def gather(height: int, parts: int = 1) -> tw.Matrix:
+    """The matrix whose product with some stacked `parts` is their sum. It is not to be changed."""
+    rows = np.arange(parts * height).reshape(parts, height).T.ravel()
+    return tw.from_rows(np.ones(len(rows)), rows, np.full(height, parts), len(rows))
 
 
 def reach(left: tw.Matrix, right: tw.Matrix) -> int:

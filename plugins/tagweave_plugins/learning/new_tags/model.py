@@ -14,14 +14,13 @@ from typing import NamedTuple
 
 import attrs
 import numpy as np
-from scipy.special import expit
 
 import tagweave as tw
 from tagweave_plugins.learning.new_tags.habits import Habits
 from tagweave_plugins.learning.new_tags.lexicon import Lexicon
 from tagweave_plugins.learning.new_tags.phrases import Text, texts_of
 from tagweave_plugins.learning.new_tags.replay import Replay, replay_newest
-from tagweave_plugins.learning.regression import most_probable_weights
+from tagweave_plugins.learning.regression import expit, most_probable_weights
 from tagweave_plugins.shared.spelling import NearCopies
 
 # How firmly the prior holds each weight, and the constant, which sets the overall rate.
