@@ -18,6 +18,11 @@ def test_picking_rows_equals_a_product_of_plain_scipy_arrays(codes):
     picked.check_format(full_check=True)
 
 
+@pytest.mark.parametrize(("last", "columns"), [(1, [2, 1]), (2, [0, 2, 1]), (10**12, [0, 2, 1])])
+def test_picking_the_last_entries_of_rows(last, columns):
+    assert tw.pick_rows(RIGHT, np.array([2, -1, 1, 3]), last).indices.tolist() == columns
+
+
 @pytest.mark.parametrize("codes", [[2], [2, -1, 0]])
 def test_picked_rows_keep_their_order_and_share_nothing(codes):
     picked = tw.pick_rows(RIGHT, np.array(codes))

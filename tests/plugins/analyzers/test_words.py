@@ -32,11 +32,12 @@ def test_a_foreign_word_changes_nothing_about_the_others(text):
 
 
 @pytest.mark.parametrize("name", ["plain", "standard", "ngrams"])
-@given(st.lists(st.text("aΣb+#'’ \n\u0301\u00a8猫の", max_size=12), min_size=1, max_size=4))
+@given(st.lists(st.text("aΣb+#'’/- \n\u0301\u00a8猫の", max_size=12), min_size=1, max_size=4))
 def test_posts_and_queries_count_the_same_words(name, titles):
     analyzer = tw.resolve("analyzer", name)
-    data = tw.read({"resource": n, "title": t, "tags": ["x"]} for n, t in enumerate(titles))
-    words, counts = data.content.word_counts(("title",), analyzer)
-    asked = tw.Queries.of([{"title": title} for title in titles], data)
-    assert set(words.names) == set().union(*asked.words(("title",), analyzer))
-    assert (counts != asked.word_counts(("title",), analyzer, words)).nnz == 0
+    rows = [{"title": a, "description": b} for a, b in zip(titles, titles[::-1], strict=True)]
+    data = tw.read(row | {"resource": n, "tags": ["x"]} for n, row in enumerate(rows))
+    fields, asked = ("title", "description"), tw.Queries.of(rows, data)
+    words, counts = data.content.word_counts(fields, analyzer)
+    assert set(words.names) == set().union(*asked.words(fields, analyzer))
+    assert (counts != asked.word_counts(fields, analyzer, words)).nnz == 0

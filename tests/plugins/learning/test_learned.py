@@ -144,6 +144,11 @@ def test_history_by_hand(small):
     assert features[:, 9:11].tolist() == [[1, 0], [1, 0]]
 
 
+def test_a_history_of_other_posts_is_refused(small):
+    with pytest.raises(ValueError, match="other posts"):
+        attrs.evolve(History.of(small), tag_posts=small.tag_posts[:-1])
+
+
 def test_chosen_tag_features_by_hand():
     rows = [post("u", 1, "a b", 1), post("u", 2, "a", 2), post("u", 3, "c", 3), post("v", 3, "a c")]
     data = tw.read(rows)
