@@ -6,6 +6,7 @@ can say which features moved the score.
 
 from __future__ import annotations
 
+import os
 from typing import Any
 
 import attrs
@@ -69,6 +70,9 @@ class Forest:
 
         The `changes` are to LightGBM's settings.
         """
+        # By default OpenMP's threads spin while they wait for each other. On a machine whose cores
+        # are busy that is fifty times as slow. The setting is read as LightGBM is imported.
+        os.environ.setdefault("GOMP_SPINCOUNT", "1000")
         import lightgbm
 
         settings = _SETTINGS | {"seed": seed, "num_threads": tw.threads()}
