@@ -76,7 +76,7 @@ def _effort(data: tw.Folksonomy) -> tuple[int, int]:
         return 8, 150
     if len(data) > LARGE:
         return 1, 200
-    return (8, 200) if _shares_resources(data) else (2, 80)
+    return (8, 300) if _shares_resources(data) else (2, 80)
 
 
 def _recommenders(specs: str | Sequence[str | tw.Recommender]) -> tuple[tw.Recommender, ...]:

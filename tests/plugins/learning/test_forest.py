@@ -1,5 +1,4 @@
 import attrs
-import lightgbm
 import numpy as np
 import pytest
 
@@ -9,7 +8,9 @@ FEATURES = np.random.default_rng(0).random((1000, 3), np.float32)
 LABELS = (FEATURES[:, 0] > 0.3) & (FEATURES[:, 1] > 0.5)
 
 
-def test_it_predicts_what_lightgbm_does():
+def test_it_predicts_what_lightgbm_does(forest):
+    import lightgbm  # After `forest` was grown, which sets up its threads.
+
     settings = {"objective": "binary", "max_depth": 8, "verbose": -1, "num_threads": 1}
     booster = lightgbm.train(settings, lightgbm.Dataset(FEATURES, LABELS), 20)
     expected = booster.predict(FEATURES, raw_score=True)
