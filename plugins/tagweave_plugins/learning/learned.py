@@ -24,6 +24,7 @@ FEWEST_POSTS = 200
 LARGE = 300_000
 # The fewer the folds, the more posts each may hold out, of the newest and of users' last.
 _SHARE_PER_FOLD, _MOST_PER_FOLD, _MOST_IN_ALL = 0.05, 1000, 6000
+_MANY_TREES = 300
 _CHOSEN_TAG_TREES, _FEWEST_HITS_WITH_CHOSEN_TAGS = 60, 200
 
 
@@ -99,6 +100,8 @@ class Learned:
         offsets = offsets[keep] + slopes.predict(kept)
         # The penalty holds back leaves with few examples, which would be too sure of themselves.
         settings = {"learning_rate": np.clip(15 / self.trees, 0.06, 0.1), "lambda_l2": 50}
+        if self.trees >= _MANY_TREES:  # Each then does best with fewer features and more leaves.
+            settings |= {"feature_fraction": 0.25, "num_leaves": 63}
         forest = Forest.grow(kept, labels[keep], offsets, self.trees, seed, **settings)
         if labels[begun].sum() < _FEWEST_HITS_WITH_CHOSEN_TAGS:
             return forest, slopes, None
