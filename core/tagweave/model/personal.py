@@ -19,6 +19,8 @@ from tagweave.model.profiles import Profile, Profiles
 from tagweave.model.ranking import Suggestion
 
 KEPT = 2048
+# Older posts are left to the shared model, or each new one would cost as much as all before it.
+_SEEN_POSTS = 500
 # A user with this many posts has earned half of the most trust that a personal model can get.
 _POSTS_FOR_HALF_TRUST = 20
 
@@ -55,7 +57,7 @@ class PersonalModels:
     def _get(self, user: str, profiles: Profiles) -> _Kept:
         kept = self._current(user, profiles)
         if kept is None:
-            profile = profiles.profile(user)
+            profile = profiles.profile(user).recent(_SEEN_POSTS)
             model = Fitted.of(self.recommender, self.shared.context.on(profile.posts))
             kept = _Kept(profiles.revised.get(user), profile, model)
         with self._lock:

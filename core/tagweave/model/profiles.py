@@ -79,6 +79,12 @@ class Profile:
         gone = [name for name, post in self.changes.items() if not _is_public(self.trained, post)]
         return not _hidden(self.trained, self.trained.private[self.places[self._among(gone)]]).all()
 
+    def recent(self, count: int) -> Profile:
+        """Without the posts that the shared model has seen, except for the newest `count`."""
+        wanted = _hidden(self.trained, self.trained.private[self.places])
+        wanted[-count:] = True
+        return attrs.evolve(self, places=self.places[wanted])
+
     def _among(self, resources: Iterable[str]) -> Mask:
         return np.isin(self.trained.resource[self.places], self.trained.resources.codes(resources))
 

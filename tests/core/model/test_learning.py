@@ -1,5 +1,6 @@
 import pickle
 
+import attrs
 import pandas as pd
 import pytest
 from hypothesis import given
@@ -181,3 +182,20 @@ def test_learned_posts_may_lack_a_column_or_bring_one():
     assert tags(model, user="bob", author="woolf") == {"a"}
     frame = model.refit().posts.to_frame()
     assert frame[["author", "shelf"]].to_numpy().tolist() == [["woolf", ""], ["", "top"]]
+
+
+def test_a_personal_model_has_every_unseen_post_and_only_the_newest_of_the_others():
+    fitted_on = []
+
+    @attrs.frozen
+    class Noting:
+        def fit(self, data, context):
+            fitted_on.append(set(data.resources.names))
+            return context.fit(tw.resolve("recommender", "popular"))
+
+    rows = [post("u", n, "seen", n) for n in range(1, 900)]
+    rows.append(post("u", 0, "secret", 0) | {"private": True})
+    model = tw.train(rows, "popular", personal=Noting()).learn([post("u", 900, "fresh", 900)])
+    assert {one.tag for one in model.suggest(user="u")} == {"seen", "secret", "fresh"}
+    assert fitted_on[-1] == set(map(str, [0, *range(400, 901)]))
+    assert model.tag_counts("u") == {"seen": 899, "secret": 1, "fresh": 1}
