@@ -47,7 +47,7 @@ def prepare(job, folder):
     """Write the job's queries, and give the arguments that train on its posts."""
     if job in ("lobsters", "semantic"):
         split = Path(os.environ["TAGWEAVE_TEST_DATA"], "benchmarks/lobsters")
-        queries = pd.read_json(split / "test.jsonl.gz", lines=True, convert_dates=False)
+        queries = pd.read_json(split / "test.jsonl.gz", lines=True, dtype=False)
         queries.drop(columns="tags").to_json(folder / "queries.jsonl", orient="records", lines=True)
         return [split / "train.jsonl.gz", "-r", f"auto(semantic={job == 'semantic'})"]
     # In another process, since a command's peak memory starts from that of its parent.
