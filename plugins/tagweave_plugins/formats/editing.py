@@ -139,7 +139,8 @@ def plan_of(old: Sequence[str], new: Sequence[str]) -> Plan:
     old, new = list(dict.fromkeys(old)), list(dict.fromkeys(filter(None, map(as_read, new))))
     had = set(old)
     replaced: dict[str, str | None] = dict.fromkeys(had - set(new))
-    for kind, i, end_i, j, end_j in SequenceMatcher(None, old, new, False).get_opcodes():
+    steps = SequenceMatcher(None, old, new, False).get_opcodes() if replaced else []
+    for kind, i, end_i, j, end_j in steps:
         if kind == "replace":
             gone = [tag for tag in old[i:end_i] if tag in replaced]
             replaced |= zip(gone, (tag for tag in new[j:end_j] if tag not in had), strict=False)

@@ -32,6 +32,8 @@ class Rows(NamedTuple):
 
 
 def arrays(matrix: tw.Matrix, dtype: Any = np.float64) -> Rows:
+    if matrix.format != "csr":  # A kernel would read beyond the ends of its arrays.
+        raise ValueError(f"a matrix is stored as {matrix.format}, and not by rows")
     return Rows(
         np.asarray(matrix.indptr, np.int32).view(np.uint32),
         np.asarray(matrix.indices, np.int32).view(np.uint32),

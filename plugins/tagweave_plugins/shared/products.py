@@ -31,6 +31,8 @@ def top_of_product(
     fits = len(precedence) in (0, width) and (excluded is None or excluded.shape == (height, width))
     if inner != right.shape[0] or not fits:
         raise ValueError(f"cannot multiply the shapes {left.shape} and {right.shape}")
+    if k < 0:
+        raise ValueError(f"cannot keep the best {k} entries")
     if len(left.data) == 0:
         return tw.from_rows(left.data, left.indices, np.zeros(height, np.int32), width)
     k = min(k, width)

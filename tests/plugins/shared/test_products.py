@@ -43,3 +43,13 @@ def test_the_best_of_a_product_are_those_of_the_core_in_the_same_order(seed):
 def test_shapes_that_do_not_fit_are_refused():
     with pytest.raises(ValueError, match="shapes"):
         product(sparse.csr_array((1, 2)), sparse.csr_array((3, 1)))
+
+
+def test_what_would_lead_the_kernel_out_of_its_arrays_is_refused():
+    ones = sparse.csr_array(np.ones((2, 2)))
+    with pytest.raises(ValueError, match="by rows"):
+        product(ones, ones.tocsc())
+    with pytest.raises(ValueError, match="best -1"):
+        top_of_rows(ones, -1)
+    with pytest.raises(ValueError, match="shapes"):
+        top_of_rows(ones, 1, precedence=np.zeros(1, np.int32))
