@@ -107,7 +107,7 @@ def test_the_lowest_versions_that_are_allowed_pass_the_tests(tmp_path):
     project = "-r", ROOT / "pyproject.toml", "--all-extras"
     run("uv", "pip", "install", "--resolution", "lowest-direct", *project)
     run("uv", "pip", "install", "--no-deps", ROOT)
-    for_tests = "pytest", "pytest-xdist", "playwright", "requests", "openpyxl", "odfpy"
+    for_tests = "pytest", "pytest-xdist", "playwright", "requests", "openpyxl", "odfpy", "rdflib"
     run("uv", "pip", "install", *for_tests)
     assert "components load" in run("tagweave", "plugins", "--check").stdout
     assert run("hf", "download", "--help").stdout

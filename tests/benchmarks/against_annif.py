@@ -60,7 +60,7 @@ def check_installed():
 
 def annif(posts, work, analyzer):
     """The seconds that training takes, and a function from queries to their tags and scores."""
-    from annif.corpus import Document, DocumentFileJSONL, DocumentList
+    from annif.corpus import Document, DocumentList, SubjectSet
     from annif.registry import AnnifRegistry
     from annif.vocab import VocabFileTSV
 
@@ -76,8 +76,13 @@ def annif(posts, work, analyzer):
 
     def train():
         ensemble.vocab.load_vocabulary(VocabFileTSV(str(work / "tags.tsv"), "en"))
-        corpus = DocumentFileJSONL(str(work / "train.jsonl"), ensemble.subjects, "en")
-        documents = list(corpus.documents)
+        # Annif's reader of JSON Lines checks its schema anew for each line, which would take most
+        # of the time. Its other formats do not, so that is not counted against it.
+        code = ensemble.subjects.by_uri
+        documents = [
+            Document(row["text"], SubjectSet([code(one["uri"]) for one in row["subjects"]]))
+            for row in example["read"](work / "train.jsonl")
+        ]
         for name, part in ("omikuji", documents), ("mllm", documents[-POSTS_FOR_MLLM:]):
             registry.get_project(name).train(DocumentList(part), jobs=tw.threads())
 
