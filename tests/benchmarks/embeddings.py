@@ -7,7 +7,7 @@
 
 An embedder is `default`, `mpnet`, `multilingual` or a spec. The last two names need the package
 sentence-transformers. `accuracy travel mpnet` takes a quarter of an hour on one core,
-and so does `size 200000`.
+and `size 200000` five minutes on two.
 """
 
 import os
