@@ -8,7 +8,7 @@ import pandas as pd
 from tagweave.contracts import Splitter
 from tagweave.data.folksonomy import Folksonomy
 from tagweave.data.queries import Queries
-from tagweave.data.sparse import Codes, row_lengths
+from tagweave.data.sparse import Codes
 from tagweave.errors import DataError, SpecError
 from tagweave.registry.reading import Readable, read
 from tagweave.registry.specs import resolve, spec_of
@@ -86,5 +86,5 @@ def default_split(data: Folksonomy) -> str:
     """By time if most posts have one. Else by user, unless that would test next to nothing."""
     if np.isnan(data.time).mean() < 0.5:
         return "temporal(limit=5000)"
-    users = np.count_nonzero(row_lengths(data.user_posts) > 1)
+    users = np.count_nonzero(data.user_use > 1)
     return "shuffled(limit=5000)" if users < min(20, len(data) // 10) else "leave_post_out"

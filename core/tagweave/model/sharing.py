@@ -19,16 +19,21 @@ def fit_all(recommenders: Sequence[Recommender], context: Context) -> tuple[Scor
     Those of one class go to the same worker, since they tend to prepare the same things. Models
     come back as a model file would hold them, so one that cannot be stored is fitted here again.
     """
-    alike: dict[type, list[Recommender]] = defaultdict(list)
-    for recommender in recommenders:
-        if all(known != recommender for known, _ in context.fitted):
-            alike[type(recommender)].append(recommender)
-    if context.executor and len(alike) > 1:
-        fit = partial(_fit_and_store, context.data, context.seed)
-        results = context.executor.map(fit, alike.values())
-        for group, (state, arrays) in zip(alike.values(), results, strict=True):
+    if context.executor and len(groups := _unfitted_by_class(recommenders, context)) > 1:
+        results = context.executor.map(partial(_fit_and_store, context.data, context.seed), groups)
+        for group, (state, arrays) in zip(groups, results, strict=True):
             stored_models.restore(state, context, arrays.__getitem__, unnamed(group))
     return tuple(map(context.fit, recommenders))
+
+
+def _unfitted_by_class(
+    recommenders: Sequence[Recommender], context: Context
+) -> list[list[Recommender]]:
+    groups: dict[type, list[Recommender]] = defaultdict(list)
+    for recommender in recommenders:
+        if all(known != recommender for known, _ in context.fitted):
+            groups[type(recommender)].append(recommender)
+    return list(groups.values())
 
 
 def _fit_and_store(

@@ -166,7 +166,7 @@ def resembling(fold: tw.Fold) -> str:
         return f"temporal{share}"
     user = train.users.codes(test.users.names[test.user])
     # The code -1, of a user whom the training posts lack, picks the last place in these arrays.
-    posts = np.append(tw.row_lengths(train.user_posts), 0)
+    posts = np.append(train.user_use, 0)
     newest = np.full(len(posts), np.nan)
     np.fmax.at(newest, train.user, train.time)
     one_each = len(np.unique(user[posts[user] > 0])) >= _NEARLY_ALL * len(test)
