@@ -55,9 +55,6 @@ def explain(
     if profiles.visible is not None:
         codes[~profiles.visible[codes]] = -1
     values = {name: _at(part, codes) for name, part in named.items()}
-    reasons = registry().manager.hook.tagweave_reasons(
-        query=query.with_own_text(), suggestions=suggestions, posts=_evidence(query, keys, profiles)
-    )
     explanations = []
     for place, (suggestion, total) in enumerate(zip(suggestions, _at(scores, codes), strict=True)):
         # What the personal model adds is a part of its own, and what it takes shrinks all parts.
@@ -66,8 +63,16 @@ def explain(
         parts["new tag" if suggestion.new else "personal"] = suggestion.score - total
         ranked = sorted(parts.items(), key=lambda part: -part[1])
         explanation = Explanation(*suggestion, {name: value for name, value in ranked if value > 0})
-        explanation.new, explanation.reasons = suggestion.new, reasons[place] if reasons else []
+        explanation.new = suggestion.new
         explanations.append(explanation)
+    reasons = registry().manager.hook.tagweave_reasons(
+        query=query.with_own_text(),
+        suggestions=suggestions,
+        posts=_evidence(query, keys, profiles),
+        parts=[explanation.parts for explanation in explanations],
+    )
+    for place, explanation in enumerate(explanations):
+        explanation.reasons = reasons[place] if reasons else []
     return explanations
 
 

@@ -67,12 +67,16 @@ def tagweave_processes(
 
 @hookspec(firstresult=True)
 def tagweave_reasons(
-    query: Queries, suggestions: list[Suggestion], posts: list[dict[str, Any]]
+    query: Queries,
+    suggestions: list[Suggestion],
+    posts: list[dict[str, Any]],
+    parts: list[dict[str, float]],
 ) -> list[list[str]] | None:
     """Give each suggestion for one query its reasons, as short phrases that a person can read.
 
     `posts` are the newest with those tags that the user may see, and no other post may be quoted.
     Each has a `resource`, a `title`, a `time`, its `tags` as identities, and whether it is `mine`.
+    `parts` has the named parts of each suggestion's score, the largest first.
     """
 
 

@@ -110,8 +110,6 @@ def _check_output(output: Path, *inputs: Path) -> None:
 
 
 def _print_one(suggestions: list[Any], vocabulary: "tw.TagVocabulary", as_json: bool) -> None:
-    from tagweave_plugins.llm.advised import reasons_of
-
     found = [described(suggestion, vocabulary) for suggestion in suggestions]
     if as_json:
         print_json({"suggestions": found})
@@ -123,7 +121,7 @@ def _print_one(suggestions: list[Any], vocabulary: "tw.TagVocabulary", as_json: 
     if not any(columns["id"]):
         del columns["id"]
     if isinstance(suggestions[0], tw.Explanation):
-        columns["why"] = ["; ".join(reasons_of(one)) for one in suggestions]
+        columns["why"] = ["; ".join(one.reasons) for one in suggestions]
     elif any(one.new for one in suggestions):
         columns[""] = ["new" * one.new for one in suggestions]
     print_table(list(columns), zip(*columns.values(), strict=True))

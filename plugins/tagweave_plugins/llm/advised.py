@@ -14,9 +14,7 @@ from tagweave_plugins.llm.adviser import Adviser, Asked
 from tagweave_plugins.llm.blend import MOST_HELD_OUT, Blend, Case, Chances, judge
 from tagweave_plugins.llm.endpoint import Endpoint
 from tagweave_plugins.llm.matching import Matcher, by_code, by_name
-
-# The name of the language model's part in an explanation.
-_PART = "language model"
+from tagweave_plugins.reasons import LANGUAGE_MODEL
 
 M = TypeVar("M", bound=tw.Scorer, covariant=True)
 
@@ -53,7 +51,7 @@ class AdvisedModel:
         kept = np.divide(after, before, out=np.ones_like(after), where=before > after)
         explain = getattr(self.base, "explain", lambda _: {"recommender": before})
         parts = {name: tw.dense(part) * kept for name, part in explain(queries).items()}
-        return parts | {_PART: np.maximum(after - before, 0)}
+        return parts | {LANGUAGE_MODEL: np.maximum(after - before, 0)}
 
     def new_tags(self, queries: tw.Queries) -> list[Chances]:
         """It asks nothing, since these queries have been scored by now."""
@@ -71,12 +69,6 @@ class AdvisedModel:
     @cached_property
     def _matcher(self) -> Matcher:
         return Matcher(self.data)
-
-
-def reasons_of(explanation: tw.Explanation) -> list[str]:
-    """The reasons for a tag, led by the language model if most of the score is its doing."""
-    is_advised = next(iter(explanation.parts), None) == _PART
-    return [*["the language model chose it"] * is_advised, *explanation.reasons]
 
 
 def fit_advised(base: _Fits[M], model: str, context: tw.Context) -> M | AdvisedModel:

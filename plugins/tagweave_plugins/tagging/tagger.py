@@ -11,7 +11,6 @@ import attrs
 import numpy as np
 
 import tagweave as tw
-from tagweave_plugins.llm.advised import reasons_of
 from tagweave_plugins.shared.spelling import NearCopies
 from tagweave_plugins.tagging.advice import first_steps
 from tagweave_plugins.tagging.collection import Collection
@@ -117,7 +116,7 @@ class Tagger:
         answer = self._permitted(item, answer, unwritable, self.privacy())
         [chances] = self._with_chances([item], [[tw.Suggestion(e.tag, e.score) for e in answer]])
         pairs = zip(chances, answer, strict=True)
-        return [Explained(tag, chance, each.new, reasons_of(each)) for (tag, chance), each in pairs]
+        return [Explained(tag, chance, each.new, each.reasons) for (tag, chance), each in pairs]
 
     def complete(self, item: Item, prefix: str) -> list[str]:
         """The tags that start with a text, with those that suit the item first."""

@@ -132,6 +132,7 @@ def test_a_withdrawn_post_is_no_example_even_before_a_refit(server, posts, spec,
 def test_the_parts_of_a_score_name_the_language_model(server, posts):
     best, *_ = tw.train(posts(60), SPEC).explain(title="item99x")
     assert next(iter(best.parts)) == "language model"
+    assert best.reasons[0] == "the language model chose it"
     assert sum(best.parts.values()) == pytest.approx(best.score)
 
 
