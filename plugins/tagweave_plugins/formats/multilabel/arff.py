@@ -1,6 +1,5 @@
-"""The formats of the multi-label benchmarks, whose rows have features in place of text."""
+"""The reader of ARFF files, as Mulan and MEKA use them."""
 
-import hashlib
 import re
 from pathlib import Path
 
@@ -9,6 +8,7 @@ import pandas as pd
 
 import tagweave as tw
 from tagweave_plugins.formats.common.items import Item, rows_of
+from tagweave_plugins.formats.multilabel.resources import with_resources
 from tagweave_plugins.formats.sources.listing import (
     beside,
     files_of,
@@ -19,13 +19,11 @@ from tagweave_plugins.formats.sources.listing import (
 from tagweave_plugins.formats.sources.opening import File
 from tagweave_plugins.formats.syntax.arff import Attribute, cells_of, read_header, tokens_of
 from tagweave_plugins.formats.syntax.xml_rows import elements
-from tagweave_plugins.shared.feature_text import FEATURE, FIELD, MISSING, NUMBER, feature_name
+from tagweave_plugins.shared.feature_text import FIELD, MISSING, NUMBER, feature_name
 
 _NUMBER = re.compile(NUMBER)
 _RELATION = re.compile(r"(?:%.*\s+)*+@relation\s", re.IGNORECASE)
 _MEKA_LABELS = re.compile(r":(?:.*\s)?-C\s+(-?\d+)")
-_COUNTS = re.compile(r"\s*(\d{1,18})\s+\d+\s+\d+\s*")
-_EXTREME_ROW = re.compile(rf"\s*+(\d+(?:, ?\d+)*+(?!\S))?((?:\s*+\d+:{NUMBER}(?!\S))*+)\s*")
 
 
 @attrs.frozen(kw_only=True)
@@ -61,7 +59,7 @@ class Arff:
                     items.append(Item(file=file, line=number, record=record))
             except ValueError as error:
                 source.reject(number, str(error), file.unit())
-        return rows_of(source, _with_resources(items), fixed_tags=True)
+        return rows_of(source, with_resources(items), fixed_tags=True)
 
     def _labels(
         self, source: tw.Source, file: File, relation: str, attributes: list[Attribute]
@@ -147,57 +145,3 @@ class _Columns:
                 texts.append(value)
         description = {"description": "\n".join(texts)} if texts else {}
         return {"tags": tags, FIELD: " ".join(features), **description}
-
-
-@attrs.frozen
-class Extreme:
-    """The Extreme Classification Repository's lines: `label,label feature:value feature:value`.
-
-    A first line gives the numbers of rows, features and labels. LIBSVM's files have none.
-    """
-
-    def recognises(self, source: tw.Source) -> bool:
-        return first_part(source, _starts_as_extreme)
-
-    def read(self, source: tw.Source) -> pd.DataFrame:
-        parts = (_with_resources(_extreme_items(source, file)) for file in required_parts(source))
-        return rows_of(source, [item for part in parts for item in part], fixed_tags=True)
-
-
-def _starts_as_extreme(file: File) -> bool:
-    """Whether the first line is the counts or a row with features, and features follow."""
-    first = file.head.splitlines()[0] if file.head else ""
-    starts_well = _COUNTS.fullmatch(first) or (":" in first and _EXTREME_ROW.fullmatch(first))
-    return bool(starts_well and FEATURE.search(file.head))
-
-
-def _extreme_items(source: tw.Source, file: File) -> list[Item]:
-    items, promised, rows, number = [], None, 0, 0
-    for number, line in file.numbered():
-        if not rows and promised is None and (counts := _COUNTS.fullmatch(line)):
-            promised, header = int(counts[1]), number
-            continue
-        rows += 1
-        if row := _EXTREME_ROW.fullmatch(line):
-            record = {"tags": re.findall(r"\d+", row[1] or ""), FIELD: row[2]}
-            items.append(Item(file=file, line=number, record=record))
-        else:
-            source.reject(number, "expected a row such as 3,17 0:1 42:0.5", file.unit())
-    # A blank line may be a row with neither labels nor features.
-    if promised is not None and not rows <= promised <= number - header:
-        source.reject(header, f"it promises {promised:,} rows, but {rows:,} follow", file.unit())
-    return items
-
-
-def _with_resources(items: list[Item]) -> list[Item]:
-    """Name each row by a digest of its file's features, and by its number.
-
-    So no row of a test file passes for a training row, whatever the two files are called.
-    """
-    digest = hashlib.sha256()
-    for item in items:
-        digest.update(f"{item.get(FIELD)}\n{item.get('description')}\n".encode())
-    file, digits = digest.hexdigest()[:12], len(str(len(items)))
-    for number, item in enumerate(items, 1):
-        item.record["resource"] = f"{file}-{number:0{digits}}"
-    return items
