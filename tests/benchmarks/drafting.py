@@ -1,11 +1,15 @@
 """The figures of `tags --propose`, from the real collections under TAGWEAVE_TEST_DATA.
 
     python tests/benchmarks/drafting.py quality [COLLECTION ...]
+    python tests/benchmarks/drafting.py names MODEL [COLLECTION ...]
     python tests/benchmarks/drafting.py time [NOTES]
 
 `quality` hides all tags, drafts 30, and gives each item its best one by `auto` with that vocabulary
 alone. Sharing is how often two items with the same drafted tag have a real tag in common. The peer
 is scikit-learn's NMF on the Tf-Idf of the same words, with each item in its strongest topic.
+
+`names` counts the drafted names that are, or nearly copy, a real tag, before and after the language
+model at TAGWEAVE_LLM_URL has named them. It sends without asking.
 """
 
 import os
@@ -25,7 +29,9 @@ from sklearn.feature_extraction.text import TfidfVectorizer
 
 import tagweave as tw
 from tagweave_plugins.drafting.draft import draft_vocabulary
+from tagweave_plugins.drafting.renaming import named_by
 from tagweave_plugins.shared.language import analyzer_for, language_of
+from tagweave_plugins.shared.spelling import NearCopies
 
 DATA, TAGS = Path(os.environ["TAGWEAVE_TEST_DATA"]), 30
 # The scoring was chosen on the first five. The names of all were read, and their faults mended.
@@ -90,6 +96,16 @@ def quality(scratch, *names):
         print("   ", *(tag.tag for tag in draft.tags), flush=True)
 
 
+def naming(scratch, model, *names):
+    for name in names or COLLECTIONS:
+        posts = read(name, scratch)
+        draft = draft_vocabulary(tw.read_items(posts.content.to_frame()), TAGS)
+        real = NearCopies(posts.labels.tolist(), language_of(posts))
+        for tags in draft.tags, named_by(model, draft.tags, draft.habits, yes=True):
+            found = sum(bool(real.of(entry.tag)) for entry in tags)
+            print(f"{name:19} {found} of {len(tags)}:", *(entry.tag for entry in tags), flush=True)
+
+
 def timed(scratch, count=20_000):
     """The whole command, on notes that have a title of lobsters', 300 words and two links."""
     titles = tw.read(DATA / "benchmarks/lobsters/train.jsonl.gz").content.column("title")
@@ -109,4 +125,5 @@ def timed(scratch, count=20_000):
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as folder:
-        {"quality": quality, "time": timed}[sys.argv[1]](Path(folder), *sys.argv[2:])
+        tasks = {"quality": quality, "names": naming, "time": timed}
+        tasks[sys.argv[1]](Path(folder), *sys.argv[2:])

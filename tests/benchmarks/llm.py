@@ -1,8 +1,9 @@
 """The figures of docs/llm.md, with the model at TAGWEAVE_LLM_URL. It sends without asking.
 
-    python tests/benchmarks/llm.py MODEL [--alone | --tag] [SPLIT ...]
+    python tests/benchmarks/llm.py MODEL [--alone | --tag] [--reference] [SPLIT ...]
 
-The test posts are the 150 of each split that language-model/ names, under TAGWEAVE_TEST_DATA.
+The splits are under TAGWEAVE_TEST_DATA. Of each, it draws 350 test posts that language-model/ does
+not name. `--reference` takes the 150 that it names, on which a bare model's figures are known.
 """
 
 import argparse
@@ -23,12 +24,14 @@ from tagweave_plugins.llm.budget import Budget, spending
 DATA = Path(os.environ["TAGWEAVE_TEST_DATA"]) / "benchmarks"
 
 
-def split(name):
+def split(name, reference):
     train, test = (tw.read(DATA / name / f"{part}.jsonl.gz") for part in ("train", "test"))
     lines = (DATA / "language-model" / f"{name}.jsonl").read_text().splitlines()
     named = {(post["user"], post["resource"]) for post in map(json.loads, lines)}
     keys = zip(test.users.names[test.user], test.resources.names[test.resource], strict=True)
-    return tw.Fold(train, test.subset(np.array([key in named for key in keys])))
+    is_named = np.array([key in named for key in keys])
+    drawn = np.random.default_rng(0).permutation(np.flatnonzero(~is_named))[:350]
+    return tw.Fold(train, test.subset(is_named if reference else np.sort(drawn)))
 
 
 def report(label, fold, answers):
@@ -47,9 +50,7 @@ def report(label, fold, answers):
     )
 
 
-def measure(name, model, alone):
-    print(name)
-    fold = split(name)
+def measure(fold, model, alone):
     rows = fold.test.to_frame().drop(columns="tags")
     plain = tw.train(fold.train)
     with spending(budget := Budget(np.inf)):
@@ -63,9 +64,9 @@ def measure(name, model, alone):
     print(f"  {budget}")
 
 
-def measure_tag(name, model):
+def measure_tag(name, fold, model):
     """The test posts lose their tags, and stand in one file with the training posts."""
-    train, test = split(name)
+    train, test = fold
     truths = test.to_frame().set_index("resource")["tags"]
     waiting = test.to_frame().assign(tags=[[]] * len(test))
     folder = Path(tempfile.gettempdir()) / "tagweave-llm"  # A fixed path keeps its answers.
@@ -93,9 +94,12 @@ if __name__ == "__main__":
     parser.add_argument("splits", nargs="*", default=["one-user", "lobsters"])
     parser.add_argument("--alone", action="store_true", help="measure llm(model=…) instead")
     parser.add_argument("--tag", action="store_true", help="measure `tag --llm` instead")
+    parser.add_argument("--reference", action="store_true", help="take the 150 named posts")
     given = parser.parse_intermixed_args()
     for name in given.splits:
+        print(name)
+        fold = split(name, given.reference)
         if given.tag:
-            measure_tag(name, given.model)
+            measure_tag(name, fold, given.model)
         else:
-            measure(name, given.model, given.alone)
+            measure(fold, given.model, given.alone)

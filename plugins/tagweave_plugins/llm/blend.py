@@ -105,8 +105,11 @@ def judge(model: str, cases: Sequence[Case]) -> Verdict:
 
 
 def least_sure(scores: Sequence[Iterable[float]], share: float) -> list[int]:
-    """The places of this share of some items: those whose five best tags are the least likely."""
-    sureness = [sum(sorted(of_item)[-5:]) for of_item in scores]
+    """The places of this share of some items: those that leave the most to be gained.
+
+    By the sum of its squares, an item's honest probabilities lower its expected squared error.
+    """
+    sureness = [sum(score**2 for score in of_item) for of_item in scores]
     return sorted(np.argsort(sureness, kind="stable")[: math.ceil(share * len(scores))].tolist())
 
 
