@@ -44,17 +44,24 @@ def named_by(model: str, tags: Sequence[DraftedTag], habits: Habits, yes: bool) 
 def renamed(
     tags: Sequence[DraftedTag], offered: dict[str, list[str]], habits: Habits
 ) -> list[DraftedTag]:
-    """Each entry takes the first name offered for it that is free. Its own becomes an alias."""
-    own = [name for entry in tags for name in (entry.tag, *entry.aliases)]
-    taken, entries = NearCopies([*own, *habits.taken], habits.language), []
+    """Each entry takes the first name offered for it that is free. Its own becomes an alias.
+
+    A name is free if it nearly copies none but the entry's own, such as an inflected form.
+    """
+    owned = [(name, entry.tag) for entry in tags for name in (entry.tag, *entry.aliases)]
+    owned += [(name, "") for name in habits.taken]
+    taken, entries = NearCopies([name for name, _ in owned], habits.language), []
     for entry in tags:
         for words in filter(is_plain_tag, offered.get(entry.tag, [])):
             name = words.lower().replace(" ", habits.separator)
-            if NearCopies([entry.tag], habits.language).of(name):
+            if tw.tag_key(name) == tw.tag_key(entry.tag):
                 break
-            if not (taken.of(name) or habits.unwritable([name])):
+            is_free = all(owned[place][1] == entry.tag for place in taken.of(name))
+            if is_free and not habits.unwritable([name]):
                 taken.add(name)
-                entry = entry._replace(tag=name, aliases=[entry.tag, *entry.aliases])
+                owned.append((name, entry.tag))
+                aliases = [old for old in entry.aliases if tw.tag_key(old) != tw.tag_key(name)]
+                entry = entry._replace(tag=name, aliases=[entry.tag, *aliases])
                 break
         entries.append(entry)
     return entries
