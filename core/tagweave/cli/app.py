@@ -7,7 +7,7 @@ import sys
 from typing import Annotated, Any
 
 import typer
-from typer.core import TyperGroup
+from typer.core import TyperCommand, TyperGroup
 
 from tagweave.cli.output import reporting, say
 from tagweave.errors import PluginError, TagweaveError
@@ -23,14 +23,30 @@ def _unwind(number: int, _: object) -> None:
     raise _Signalled(number)
 
 
+def _with_bare_flags(parameters: list[Any]) -> list[Any]:
+    """Typer's help would show `<bool>` after each flag, as if it took a value."""
+    for parameter in parameters:
+        if getattr(parameter, "is_flag", False):
+            parameter.metavar = ""
+    return parameters
+
+
+class _Command(TyperCommand):
+    def get_params(self, ctx: Any) -> list[Any]:
+        return _with_bare_flags(super().get_params(ctx))
+
+
 class _Commands(TyperGroup):
+    def get_params(self, ctx: Any) -> list[Any]:
+        return _with_bare_flags(super().get_params(ctx))
+
     def list_commands(self, ctx: Any) -> list[str]:
         return registry().names("command")
 
     def get_command(self, ctx: Any, cmd_name: str) -> Any:
         single = typer.Typer(add_completion=False, rich_markup_mode="markdown")
         try:
-            single.command(cmd_name)(registry().load("command", cmd_name))
+            single.command(cmd_name, cls=_Command)(registry().load("command", cmd_name))
         except PluginError as error:
             if ctx.meta.get("invoked") == cmd_name:
                 raise

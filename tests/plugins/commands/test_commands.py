@@ -1,5 +1,6 @@
 import csv
 import json
+import re
 import sqlite3
 import subprocess
 import sys
@@ -29,6 +30,11 @@ def test_help_imports_no_numpy():
     assert "evaluate" in run.stdout
     assert "typer" in run.stderr
     assert "numpy" not in run.stderr
+
+
+@pytest.mark.parametrize("command", [[], ["tag"]])
+def test_help_shows_no_value_after_a_flag(cli, command):
+    assert re.search(r"--help +-h +Show", cli(*command, "--help").stdout)
 
 
 def test_stats(cli, data):
