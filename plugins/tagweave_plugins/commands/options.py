@@ -38,12 +38,25 @@ NewTags = Annotated[
 ]
 
 
-def _llm(*names: str, help: str, metavar: str | None = None) -> Any:
-    return typer.Option(*names, help=help, metavar=metavar, rich_help_panel="Language model")
+def _llm(*names: str, **settings: Any) -> Any:
+    return typer.Option(*names, **settings, rich_help_panel="Language model")
+
+
+def _model_name(value: str) -> str:
+    """Where the name is left out, the next option would be taken for it."""
+    if value.startswith("-") or not value.strip():
+        raise tw.SpecError("--llm needs a model's name, as in --llm llama3.2:3b")
+    return value
 
 
 LlmName = Annotated[
-    str | None, _llm("--llm", metavar="MODEL", help="Also ask this model, at TAGWEAVE_LLM_URL.")
+    str | None,
+    _llm(
+        "--llm",
+        metavar="MODEL",
+        parser=_model_name,
+        help="Also ask this model, at TAGWEAVE_LLM_URL.",
+    ),
 ]
 LlmShare = Annotated[
     float, _llm(metavar="SHARE", help="Ask only about this share: the items that need it most.")

@@ -51,9 +51,16 @@ def key_of(endpoint: Endpoint, *parts: object) -> str:
 
 def estimate(endpoint: Endpoint, questions: Iterable[Question]) -> tuple[int, int]:
     """How many items and tokens asking would send, given the answers that are there already."""
-    requests = list(_requests(_open(questions), endpoint.context))
+    requests = list(_requests(unsettled(questions), endpoint.context))
     tokens = sum(tokens_in("".join(_prompt(request))) for request in requests)
     return sum(map(len, requests)), tokens
+
+
+def unsettled(questions: Iterable[Question]) -> list[Question]:
+    """The distinct questions that have been neither answered nor refused."""
+    distinct = {question.key: question for question in questions}
+    settled = cache.recall(distinct)
+    return [question for key, question in distinct.items() if key not in settled]
 
 
 def recall(keys: Iterable[str]) -> dict[str, Answer]:
@@ -64,9 +71,9 @@ def recall(keys: Iterable[str]) -> dict[str, Answer]:
 def ask(endpoint: Endpoint, questions: Sequence[Question]) -> dict[str, Answer]:
     """The answers by their questions' keys. A notice counts those that the model did not give."""
     with _turn:
-        budget, unsettled = current_budget(), _open(questions)
-        allowed = budget.take(question.key for question in unsettled)
-        if waiting := [question for question in unsettled if question.key in allowed]:
+        budget, remaining = current_budget(), unsettled(questions)
+        allowed = budget.take(question.key for question in remaining)
+        if waiting := [question for question in remaining if question.key in allowed]:
             with tw.progress(f"Asking {endpoint.model}", len(waiting)) as advance:
                 _Asker(endpoint, budget, advance).send_all(waiting)
     keys = {question.key for question in questions}
@@ -137,13 +144,6 @@ class _Asker:
                 f"row, of which the last got {last}; its earlier answers are kept"
             )
         return [question for place, question in enumerate(request) if place not in answers]
-
-
-def _open(questions: Iterable[Question]) -> list[Question]:
-    """The distinct questions that have been neither answered nor refused."""
-    distinct = {question.key: question for question in questions}
-    settled = cache.recall(distinct)
-    return [question for key, question in distinct.items() if key not in settled]
 
 
 def _prompt(request: Sequence[Question]) -> tuple[str, str]:

@@ -26,7 +26,10 @@ _TIMEOUT_SECONDS, _RETRIES = 600, 4
 # The options of a request, in the order in which they are tried. Reasoning models refuse a
 # temperature, and some servers refuse a schema.
 _OPTIONS = [("response_format", "temperature"), ("response_format",), ("temperature",), ()]
-_ADVICE = {401: f"; check {KEY}", 404: f"; check the model's name and {URL}"}
+_ADVICE = {
+    401: f"; check {KEY}",
+    404: f"; check the model's name, and {URL}, which usually ends in /v1",
+}
 _HEADERS = {"accept", "authorization", "content-length", "content-type", "host", "user-agent"}
 
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from functools import cached_property
 from itertools import groupby
+from typing import TypeAlias
 
 import attrs
 
@@ -29,6 +30,9 @@ from tagweave_plugins.tagging.verdict import Answers, Tested
 # A held-out item is tested on as many proposals as a waiting one gets.
 _PROPOSALS = 10
 
+# The tested items that a language model is measured on, each with the question about it.
+HeldOut: TypeAlias = list[tuple[Tested, Question]]
+
 
 @attrs.frozen(kw_only=True)
 class Consultant:
@@ -41,7 +45,7 @@ class Consultant:
 
     def __attrs_post_init__(self) -> None:
         if not 0 < self.share <= 1:
-            raise tw.SpecError(f"--llm-share is a share above 0, such as 0.5, not {self.share:g}")
+            raise tw.SpecError(f"--llm-share is above 0 and at most 1, not {self.share:g}")
         Endpoint.of(self.model)  # A missing address is told before the long work.
 
     def advise(self, tagger: Tagger, wanted: Sequence[Item], promising: bool) -> Tagger:
@@ -73,9 +77,9 @@ class _Consultation:
             )
             return self.tagger
         questions = [question for _, question in held_out]
-        with agreed([(name, question) for question in questions + waiting], self.options.yes):
-            found = asking.ask(endpoint, questions)
-            answered = [(one, found[asked.key]) for one, asked in held_out if asked.key in found]
+        planned = [] if self._has_failed(held_out) else questions + waiting
+        with agreed([(name, question) for question in planned], self.options.yes):
+            answered = _answered(held_out, asking.ask(endpoint, questions))
             blend, blended, sentence = judge(name, self._cases(answered))
             tw.notice(sentence)
             if blend is None:
@@ -93,6 +97,15 @@ class _Consultation:
         untagged = [item.fields for item in self._items if not tagger.collection.own_tags(item)]
         verdict = tagger.verdict.resting_on(tested, tagger.suggestions(untagged))
         return attrs.evolve(tagger, verdict=verdict)
+
+    def _has_failed(self, held_out: HeldOut) -> bool:
+        """Whether an earlier run's answers show that it does not help, so nothing will be sent."""
+        name, questions = self.options.model, [question for _, question in held_out]
+        if asking.unsettled(questions):
+            return False
+        answered = _answered(held_out, asking.recall(question.key for question in questions))
+        blend, _, _ = judge(name, self._cases(answered))
+        return blend is None
 
     def _model_with(self, blend: Blend) -> tw.Model:
         """It also has the answers of earlier runs, so that a second one judges as the first did."""
@@ -130,7 +143,7 @@ class _Consultation:
         chosen = self._neediest(questions, answers)
         return [(items[place], question) for place, question in chosen.items()]
 
-    def _held_out(self) -> tuple[list[tuple[Tested, Question]], list[Tested]]:
+    def _held_out(self) -> tuple[HeldOut, list[Tested]]:
         """The tested items to ask about, and those that may stand for items that are not asked.
 
         They are drawn by lot, so that a run on a collection that has grown draws mostly the same.
@@ -198,6 +211,10 @@ class _Consultation:
             opinion = {tag: vote for tag, vote in votes if self.tagger.new_tags or not vote.is_new}
             cases.append(Case(dict(one.answer), opinion, set(map(tw.tag_key, one.row["tags"]))))
         return cases
+
+
+def _answered(held_out: HeldOut, found: dict[str, Answer]) -> list[tuple[Tested, Answer]]:
+    return [(one, found[question.key]) for one, question in held_out if question.key in found]
 
 
 def _best(chances: Chances) -> list[tw.Suggestion]:

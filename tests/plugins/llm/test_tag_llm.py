@@ -61,8 +61,11 @@ def test_the_promise_holds_for_a_model_that_is_too_sure(server, posts, source, t
 
 def test_a_useless_model_is_not_asked_about_the_waiting_items(server, posts, source, tag):
     server.knows = lambda _: ["art"]
-    run = tag(source(posts(100) + posts(30, 100, tagged=False)), "--yes")
-    assert "m did not help" in run.stderr
+    path = source(posts(100) + posts(30, 100, tagged=False))
+    assert "m did not help" in tag(path, "--yes").stderr
+    again = tag(path).stderr
+    assert "m did not help" in again
+    assert "This sends" not in again
     assert not {post["title"] for post in posts(30, 100)} & set(server.asked)
 
 
@@ -158,7 +161,8 @@ def test_a_review_has_the_answers_and_asks_no_more(server, posts, source, tag, m
     [
         (["-r", "auto(llm=m)"], "with --llm"),
         (["--llm-private"], "go with --llm"),
-        (["--llm", "m", "--llm-share", "0"], "share above 0"),
+        (["--llm", "m", "--llm-share", "0"], "above 0 and at most 1"),
+        (["--llm", "--in-place", "--yes"], "needs a model's name"),
         (["--llm", "m", "-r", "popular"], "gives probabilities"),
     ],
 )
