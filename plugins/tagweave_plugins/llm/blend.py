@@ -21,11 +21,12 @@ from tagweave_plugins.llm.matching import Opinion
 Chances: TypeAlias = dict[str, float]
 
 MOST_HELD_OUT = 200
-# With fewer held-out items than this, no gain could be told from luck.
-_LEAST_HELD_OUT = 10
+# With fewer held-out items than this, cross-validation would turn most good models away.
+_LEAST_HELD_OUT = 5
 _FOLDS = 10
-# To count, a gain must be this many standard errors, and this share of the squared error.
-_STANDARD_ERRORS, _LEAST_GAIN = 1.645, 0.01
+# To count, a gain must be this share of the squared error. A test of significance would turn good
+# models away on small collections, and a useless one that passes by luck gets little weight.
+_LEAST_GAIN = 0.01
 # A recommender's lower probabilities tell nothing more about a tag that the language model names.
 _LEAST_CHANCE, _LEAST_STATED = 0.003, 0.02
 
@@ -57,6 +58,8 @@ class Blend:
 
     @classmethod
     def of(cls, cases: Sequence[Case]) -> Blend:
+        if not cases:
+            return cls()
         tables = [_table(case.chances, case.opinion) for case in cases]
         right = [
             tw.tag_key(tag) in case.truth
@@ -86,17 +89,14 @@ class Verdict(NamedTuple):
 
 def judge(model: str, cases: Sequence[Case]) -> Verdict:
     """Measure what a language model adds, against a recommender that is recalibrated alike."""
-    if len(cases) < _LEAST_HELD_OUT:
-        blended = [Blend().chances(case.chances, case.opinion) for case in cases]
-        sentence = f"There are too few tagged items to measure {model} on, so it is taken on trust."
-        return Verdict(Blend(), blended, sentence)
-    alone = _cross_validated([case._replace(opinion={}) for case in cases])
     blended = _cross_validated(cases)
-    before, after = (_squared_errors(answers, cases) for answers in (alone, blended))
-    gains = before - after
-    margin = _STANDARD_ERRORS * gains.std(ddof=1) / np.sqrt(len(gains))
+    if len(cases) < _LEAST_HELD_OUT:
+        sentence = f"There are too few tagged items to measure {model} on, so it is taken on trust."
+        return Verdict(Blend.of(cases), blended, sentence)
+    alone = _cross_validated([case._replace(opinion={}) for case in cases])
+    before, after = (_squared_error(answers, cases) for answers in (alone, blended))
     measured = f"on {len(cases):,} held-out items"
-    if gains.mean() <= max(margin, _LEAST_GAIN * before.mean()):
+    if after >= (1 - _LEAST_GAIN) * before:
         sentence = f"{model} did not help {measured}, so it is asked no more."
         return Verdict(None, [case.chances for case in cases], sentence)
     hits = (_first_is_right(answers, cases) for answers in (blended, alone))
@@ -149,14 +149,12 @@ def _cross_validated(cases: Sequence[Case]) -> list[Chances]:
     ]
 
 
-def _squared_errors(answers: list[Chances], cases: Sequence[Case]) -> tw.Floats:
-    """Each item's Brier score over all tags. One that is not proposed has the probability 0."""
-    return np.array(
-        [
-            len(case.truth)
-            + sum(p * p - 2 * p * (tw.tag_key(tag) in case.truth) for tag, p in chances.items())
-            for chances, case in zip(answers, cases, strict=True)
-        ]
+def _squared_error(answers: list[Chances], cases: Sequence[Case]) -> float:
+    """The Brier score over all items and tags. A tag that is not proposed has the probability 0."""
+    return sum(
+        len(case.truth)
+        + sum(p * p - 2 * p * (tw.tag_key(tag) in case.truth) for tag, p in chances.items())
+        for chances, case in zip(answers, cases, strict=True)
     )
 
 

@@ -48,6 +48,17 @@ def test_a_useless_model_changes_nothing_and_is_asked_no_more(server, caplog, ki
     assert len(server.requests) == sent
 
 
+@pytest.mark.parametrize(("count", "right", "kept"), [(30, 0.6, range(9, 13)), (18, 0, range(4))])
+def test_a_small_collection_mostly_keeps_a_good_model_and_drops_a_useless_one(
+    server, posts, caplog, count, right, kept
+):
+    knows, draws = server.knows, random.Random(0)
+    server.knows = lambda item: knows(item if draws.random() < right else f"not{item}")
+    for start in range(0, 1200, 100):
+        tw.train(posts(count, start), SPEC)
+    assert 12 - caplog.text.count("m did not help") in kept
+
+
 @pytest.mark.parametrize("spec", [SPEC, "llm(model=m)"])
 def test_it_conforms(server, spec):
     server.knows = lambda item: ["abc"[len(item.split()[0]) % 3], *item.split()[:2]]
