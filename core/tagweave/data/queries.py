@@ -51,6 +51,10 @@ class Queries:
         columns["tags"] = self._columns["tags"] + [[]] * len(self)
         return attrs.evolve(self, columns=columns)
 
+    def at(self, times: Floats) -> Queries:
+        """These queries, as if they were asked at other times."""
+        return attrs.evolve(self, columns=self._columns | {"time": times.tolist()})
+
     def with_own_text(self) -> Queries:
         """These queries, of which none takes text from an earlier post of its resource."""
         return attrs.evolve(self, borrows_text=False)

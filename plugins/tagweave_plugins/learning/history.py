@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from functools import cached_property
+from itertools import chain
 from typing import Any
 
 import attrs
@@ -29,6 +30,7 @@ SIGNALS = {
 }  # fmt: skip
 _FEATURES = np.dtype([(name, np.float32) for names in SIGNALS.values() for name in names])
 _OVERALL = len(SIGNALS["the tag's overall use"])
+_LAG = list(chain(*SIGNALS.values())).index("lag")
 _WINDOW = 200
 
 
@@ -78,6 +80,15 @@ class History:
         rows, used = tw.row_of_entries(candidates), self.data.tag_use[candidates.indices] > 0
         user, resource = queries.user[rows] >= 0, queries.resource[rows] >= 0
         return np.column_stack([user & used, user & used, resource & used, used, used])
+
+    def within_reach(self, queries: tw.Queries, highest: tw.Floats) -> tw.Queries:
+        """The queries, none further in time from the posts than the `highest` features allow."""
+        time = self._posts[0]
+        reach = float(highest[_LAG]) * (time[-1] - time[0] + 1)
+        earliest, latest = time[0] - reach, time[-1] + reach
+        if self.data.has_times and ((queries.time < earliest) | (queries.time > latest)).any():
+            return queries.at(queries.time.clip(earliest, latest))
+        return queries
 
     @cached_property
     def _posts(self) -> tuple[Any, ...]:

@@ -65,6 +65,8 @@ class Ranker:
 
     def _ranked(self, queries: tw.Queries) -> tuple[tw.Matrix, Table]:
         """The probabilities, and a table whose first rows are those of their entries."""
+        if self.slopes:  # They would carry a trend on, far beyond the gaps in time that they saw.
+            queries = self.base.history.within_reach(queries, self.slopes.highest)
         table = self.base.table(queries.twice() if queries.chosen.nnz else queries)
         odds = self.odds(table)
         if self.correction:

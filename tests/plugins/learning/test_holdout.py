@@ -37,6 +37,18 @@ def with_an_import(own, imported, gap=1, tag="imported"):
     return tw.read(rows[:-50]), [{"title": row["title"]} for row in rows[-50:]]
 
 
+@pytest.mark.parametrize("years", [-3, 3])
+def test_posts_of_one_hour_give_like_scores_years_away(years):
+    posts = generate(2_400).drop(columns="user")[:1_400]
+    posts = posts.assign(resource=posts.index, time=1.5e9 + posts.index)
+    model, later = tw.train(posts[:1_200]), posts[1_200:].drop(columns="tags")
+    near, far = (
+        np.mean([best.score for best, *_ in model.suggest_many(rows)])
+        for rows in (later, later.assign(time=1.5e9 + years * 365 * 86_400))
+    )
+    assert far == pytest.approx(near, abs=0.03)
+
+
 def test_the_tag_of_an_import_does_not_spread_to_later_items():
     posts, later = with_an_import(700, 300)
     answers = tw.train(posts, "auto(effort=quick)").suggest_many(later)
