@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from scipy.sparse import vstack
 
 import tagweave as tw
+from tagweave_plugins.shared.blas import one_blas_thread
 from tagweave_plugins.shared.compiled import kernel
 
 _ROWS_PER_BLOCK, _PRODUCTS_PER_BLOCK = 1024, 16_000_000
@@ -42,8 +43,9 @@ class Vectors:
         if len(queries) < _FEWEST_QUERIES_FOR_BLAS:
             _fill(products, queries, self.steps)
         else:
-            for rows in _blocks(len(self.steps), _ROWS_PER_BLOCK):
-                np.matmul(queries, self.steps[rows].astype(np.float32).T, products[:, rows])
+            with one_blas_thread():
+                for rows in _blocks(len(self.steps), _ROWS_PER_BLOCK):
+                    np.matmul(queries, self.steps[rows].astype(np.float32).T, products[:, rows])
         products *= self.scales
         return products
 

@@ -44,7 +44,6 @@ class DualEncoderModel:
     table: Vectors
     tags: Vectors
 
-    @one_blas_thread()
     def score(self, queries: tw.Queries) -> tw.Scores:
         texts = self.subwords.of_queries(queries)
         weights = tw.with_values(texts, texts.data * self.table.scales[texts.indices])

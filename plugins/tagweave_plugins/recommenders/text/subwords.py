@@ -8,7 +8,7 @@ string is made for it.
 from __future__ import annotations
 
 import zlib
-from collections.abc import Sequence
+from collections import Counter
 from itertools import chain
 from typing import NamedTuple
 
@@ -31,14 +31,13 @@ class Words(NamedTuple):
     idf: tw.Floats
     subwords: tw.Matrix
 
-    def vectors(self, fields: Sequence[tw.Matrix]) -> tw.Matrix:
-        """From each field's texts × words to texts × subwords, at length 1.
+    def vectors(self, counts: tw.Matrix, fields: int) -> tw.Matrix:
+        """From texts × words, with one field below the other, to texts × subwords at length 1.
 
         The fields count equally, so that a long description does not drown its title.
         """
-        counts = stacked(fields)
         weights = tw.with_values(counts, np.sqrt(counts.data) * self.idf[counts.indices])
-        texts = product(gather(fields[0].shape[0], len(fields)), tw.unit_rows(weights))
+        texts = product(gather(counts.shape[0] // fields, fields), tw.unit_rows(weights))
         return single(tw.unit_rows(top_of_product(texts, self.subwords, _MOST_PER_TEXT)))
 
 
@@ -72,11 +71,13 @@ class Subwords:
     def of_queries(self, queries: tw.Queries) -> tw.Matrix:
         """Queries × subwords."""
         if self not in queries.memo:
-            fields, analyzer = [(name,) for name in self.tfidf.fields], self.tfidf.analyzer
-            texts = chain.from_iterable(queries.words(field, analyzer) for field in fields)
-            words, _ = tw.Vocabulary.of(list(set(chain.from_iterable(texts))))
-            counts = [queries.word_counts(field, analyzer, words) for field in fields]
-            queries.memo[self] = self._words(words).vectors(counts)
+            fields, analyzer = self.tfidf.fields, self.tfidf.analyzer
+            texts = [Counter(text) for name in fields for text in queries.words((name,), analyzer)]
+            code_of: dict[str, int] = {}
+            codes = [code_of.setdefault(word, len(code_of)) for text in texts for word in text]
+            uses = np.array([count for text in texts for count in text.values()], np.float32)
+            counts = tw.from_rows(uses, codes, [len(text) for text in texts], len(code_of))
+            queries.memo[self] = self._words(list(code_of)).vectors(counts, len(fields))
         return queries.memo[self]
 
     def of_resources(self, data: tw.Folksonomy) -> tw.Matrix:
@@ -85,9 +86,9 @@ class Subwords:
         for name in self.tfidf.fields:
             own_words, counts = data.content.word_counts((name,), self.tfidf.analyzer)
             fields.append(counts @ tw.one_hot(words.codes(own_words.names.tolist()), len(words)))
-        table, posts = self._words(words), data.describing_post
+        table, posts = self._words(words.names.tolist()), data.describing_post
         blocks = [
-            table.vectors([tw.pick_rows(counts, block) for counts in fields])
+            table.vectors(stacked([tw.pick_rows(counts, block) for counts in fields]), len(fields))
             for block in np.array_split(posts, len(posts) // _TEXTS_PER_BLOCK + 1)
         ]
         return sparse.vstack(blocks, "csr")
@@ -95,10 +96,9 @@ class Subwords:
     def of_tags(self, data: tw.Folksonomy) -> tw.Matrix:
         """Tags × subwords."""
         words, fields = _tag_fields(data, self.tfidf.analyzer)
-        return self._words(words).vectors(fields)
+        return self._words(words.names.tolist()).vectors(stacked(fields), len(fields))
 
-    def _words(self, words: tw.Vocabulary) -> Words:
-        names = words.names.tolist()
+    def _words(self, names: list[str]) -> Words:
         codes, idf = self.tfidf.words.codes(names), np.zeros(len(names))
         idf[codes >= 0] = self.tfidf.idf[codes[codes >= 0]]
         keys, word = _keys_in(names)
