@@ -6,6 +6,7 @@ import itertools
 import keyword
 import math
 import numbers
+import re
 import types
 import typing
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -30,6 +31,7 @@ Classes: TypeAlias = Mapping[str, type]
 MAX_LENGTH = 20_000
 _CONSTANTS = {"true": True, "false": False, "none": None}
 _SCALARS = {bool: "true or false", int: "a whole number", float: "a number", str: "a word"}
+_NEEDS_QUOTES = re.compile(r"=\s*([A-Za-z]\w*[-.:/][\w.:/-]+)")
 
 
 def resolve(
@@ -194,6 +196,9 @@ class _Parser:
 
     def error_at(self, line: int, column: int, message: str) -> SpecError:
         shown = self.text.split("\n")[line - 1]
+        for value in _NEEDS_QUOTES.finditer(shown):
+            if value.start(1) <= column < value.end(1):
+                message += f" (text with punctuation needs quotes, as in {value[1]!r})"
         return SpecError(f"{message}\n  {shown}\n  {' ' * column}^")
 
     def error(self, node: ast.expr | ast.keyword, message: str) -> SpecError:

@@ -52,6 +52,8 @@ def test_a_fields_type_decides_what_a_bare_word_is():
         ("hybrid()", "members"),
         ("hybrid(popular, weights=[1, 2])", "list of 1 numbers"),
         ("hybrid(popular, weights=[0])", "not all 0"),
+        ("llm(model=llama3.2:3b)", "needs quotes, as in 'llama3.2:3b'"),
+        ("llm(model=openai/gpt-oss)", "needs quotes, as in 'openai/gpt-oss'"),
         ("hybrid(popular", "not a valid recommender spec"),
         ("", "not a valid recommender spec"),
         ("__import__('os').system('true')", "expected the name of a recommender"),
