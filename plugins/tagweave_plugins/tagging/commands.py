@@ -121,7 +121,7 @@ def tag(
         )
     precision = _PRECISION if precision is None else precision
     if not 0 < precision <= 1:
-        raise tw.SpecError(f"--precision is above 0 and at most 1, not {precision:g}")
+        raise tw.SpecError(f"--precision is a share above 0, such as 0.8, not {precision:g}")
     consultant = None
     if llm:
         consultant = Consultant(model=llm, share=llm_share, private=llm_private, yes=yes)
