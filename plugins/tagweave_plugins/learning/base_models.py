@@ -17,7 +17,7 @@ from tagweave_plugins.learning.candidates import (
     member_features,
     shortlist,
 )
-from tagweave_plugins.learning.history import SIGNALS, History
+from tagweave_plugins.learning.history import HISTORY_FEATURES, SIGNALS, History
 from tagweave_plugins.recommenders.text.names import Mention
 from tagweave_plugins.shared.products import stacked
 
@@ -49,9 +49,8 @@ class BaseModels:
 
     def feature_names(self) -> tuple[str, ...]:
         """The name of each column of a table."""
-        of_history = [name for names in SIGNALS.values() for name in names]
         of_members = [f"{member}: {name}" for member in self.names for name in MEMBER_FEATURES]
-        return (*of_history, *_AGREEMENT_FEATURES, *self.tag_feature_names, *of_members)
+        return (*HISTORY_FEATURES, *_AGREEMENT_FEATURES, *self.tag_feature_names, *of_members)
 
     def table(self, queries: tw.Queries) -> Table:
         """The features of each query's shortlist, and of more tags if the filters need them."""

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from functools import cached_property
-from itertools import chain
 from typing import Any
 
 import attrs
@@ -28,9 +27,10 @@ SIGNALS = {
     "the tag's recent use": ("just_now", "these_days", "trend", "idle", "lag"),
     "the tag's overall use": ("use", "users", "user_again", "resources", "resource_again"),
 }  # fmt: skip
-_FEATURES = np.dtype([(name, np.float32) for names in SIGNALS.values() for name in names])
+HISTORY_FEATURES = tuple(name for names in SIGNALS.values() for name in names)
+_FEATURES = np.dtype([(name, np.float32) for name in HISTORY_FEATURES])
 _OVERALL = len(SIGNALS["the tag's overall use"])
-_LAG = list(chain(*SIGNALS.values())).index("lag")
+_LAG = HISTORY_FEATURES.index("lag")
 _WINDOW = 200
 
 
@@ -83,10 +83,12 @@ class History:
 
     def within_reach(self, queries: tw.Queries, highest: tw.Floats) -> tw.Queries:
         """The queries, none further in time from the posts than the `highest` features allow."""
-        time = self._posts[0]
+        if not self.data.has_times:
+            return queries
+        time = self.data.assumed_time
         reach = float(highest[_LAG]) * (time[-1] - time[0] + 1)
         earliest, latest = time[0] - reach, time[-1] + reach
-        if self.data.has_times and ((queries.time < earliest) | (queries.time > latest)).any():
+        if ((queries.time < earliest) | (queries.time > latest)).any():
             return queries.at(queries.time.clip(earliest, latest))
         return queries
 

@@ -72,6 +72,7 @@ class Subwords:
         """Queries × subwords."""
         if self not in queries.memo:
             fields, analyzer = self.tfidf.fields, self.tfidf.analyzer
+            # `tw.word_counts` gives the same counts, but its set-up would slow a single query.
             texts = [Counter(text) for name in fields for text in queries.words((name,), analyzer)]
             code_of: dict[str, int] = {}
             codes = [code_of.setdefault(word, len(code_of)) for text in texts for word in text]
